@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from data_gen.kinds import KINDS, Draw
-from fastroc._synthetic import probabilities, separation
+from fastroc._base.synthetic import probabilities, separation
 
 BATCH_SCORES = 1 << 20
 DTYPES = ("float16", "float32", "float64")

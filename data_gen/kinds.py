@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastroc._synthetic import binormal, probabilities
+from fastroc._base.synthetic import binormal, probabilities
 
 
 @dataclass(frozen=True)

@@ -19,17 +19,18 @@ from uuid import uuid4
 import numpy as np
 
 from ._api.accumulator import Accumulator, no_rows, regroup, rewritten
-from ._engine.block import Array, Position, Rows
+from ._base.types import Array
+from ._engine.block import Position, Rows
 from ._engine.pieces import LocalRuns, Pieces, Sample, Task, choose_cuts, sample_runs
 from ._engine.runs import Run
 from ._engine.scale import Scale
-from ._errors import InputError
-from ._io.arrays import library
-from ._io.feed import Feed, Listed
-from ._io.keys import GroupIndex
-from ._io.options import Options
-from ._io.sources import dask_parts
-from ._io.store import Store, piece_size, ungroup
+from ._engine.store import Store, piece_size, ungroup
+from ._options import Options
+from ._readers.arrays import library
+from ._readers.sources import dask_parts
+from ._rows.feed import Feed, Listed
+from ._rows.keys import GroupIndex
+from .errors import InputError
 
 _PART_BYTES = 1 << 27
 """Of input for one task. Larger Parquet files are split by row group."""
@@ -80,7 +81,7 @@ class _Keys:
 
 def _read(feed: Feed, options: Options, data: Any) -> _Keys:
     if isinstance(data, Listed):
-        from ._io.changes import on_this_machine
+        from ._readers.changes import on_this_machine
 
         data = Listed([on_this_machine(file) for file in data.files])
     # One thread numbers the groups in the same order every time that the task runs.
@@ -277,7 +278,7 @@ def _inputs(feed: Feed, client: Any, options: Options) -> list[Any]:
     files = feed.files()
     if files is None or any(file.system is None for file in files):
         raise InputError("with client=, data= must be a Dask frame, or files that the workers can read")
-    from ._io.files import split_file
+    from ._readers.files import split_file
 
     size = max(min(sum(file.size for file in files) // (2 * sum(client.nthreads().values()) or 1), _PART_BYTES), 1)
     parts: list[list[Any]] = []
@@ -296,7 +297,7 @@ def _unchanged(feed: Feed) -> AbstractContextManager[None]:
     """A task sees only what happens to a file while that task reads it."""
     if not isinstance(feed.data, Listed):
         return nullcontext()
-    from ._io.changes import unchanged
+    from ._readers.changes import unchanged
 
     return unchanged(feed.data.files)
 

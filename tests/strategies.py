@@ -16,8 +16,7 @@ import pytest
 from hypothesis import strategies as st
 
 import fastroc
-from fastroc._engine import sizes
-from fastroc._io import store
+from fastroc._engine import sizes, store
 
 FLOATS = ("float16", "float32", "float64")
 INTEGERS = ("int8", "uint8", "int16", "int32", "uint32", "int64", "uint64")

@@ -17,8 +17,8 @@ import pytest
 from test_inputs import ROOT, assert_same, refused, sample
 
 import fastroc
-from fastroc._io.feed import Listed
-from fastroc._io.paths import list_files
+from fastroc._readers.paths import list_files
+from fastroc._rows.feed import Listed
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")

@@ -19,7 +19,8 @@ import pytest
 from test_inputs import assert_same, refused, sample, true_auc
 
 import fastroc
-from fastroc._io.output import whole_file, write_tables
+from fastroc._base.atomic import whole_file
+from fastroc._present.table_files import write_tables
 
 DATA = sample(3000, dtype="float64")
 TABLE = pa.table(DATA)
@@ -140,7 +141,7 @@ def test_a_link_to_a_vanished_file_is_not_skipped(tmp_path, pattern):
 
 
 def test_a_file_that_vanishes_after_the_listing(folder, monkeypatch):
-    from fastroc._io import paths
+    from fastroc._readers import paths
 
     def list_and_remove(given, list_files=paths.list_files):
         files = list_files(given)

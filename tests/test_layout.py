@@ -5,10 +5,9 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "fastroc"
 LAYERS = [
-    "_errors _lazy _synthetic _uris",
+    "errors _base _options",
     "_engine",
-    "_io",
-    "_results",
+    "_readers _rows _state _stats _present _results",
     "_api _cluster",
     "metrics plot _report",
     "_cli",

@@ -11,7 +11,7 @@ from test_files import AUC, TABLE, write
 from test_inputs import refused
 
 import fastroc
-from fastroc._io.paths import list_files
+from fastroc._readers.paths import list_files
 
 WHOLE = len(TABLE), AUC
 FIRST, SECOND, STALE = TABLE[:1000], TABLE[1000:], TABLE[:77]
@@ -263,7 +263,7 @@ def test_a_shell_may_expand_to_the_attempts_of_a_job(tmp_path):
     ],
 )
 def test_only_the_harmless_parts_of_a_uri_are_shown(text, shown):
-    from fastroc._uris import scrubbed
+    from fastroc._base.uris import scrubbed
 
     assert scrubbed(text) == shown
 

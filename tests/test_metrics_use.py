@@ -40,7 +40,8 @@ def test_scikit_learns_own_tests(tmp_path):
 def test_scikit_learn_is_never_imported(tmp_path):
     program = """
 import sys, warnings
-from fastroc.metrics import f1_score, roc_auc_score
+from fastroc.metrics import f1_score
+from fastroc.metrics import roc_auc_score
 with warnings.catch_warnings(record=True) as caught:
     print(f1_score([0, 0], [0, 0]), roc_auc_score([1, 1], [0.1, 0.2]))
 print(*[w.category.__name__ for w in caught if issubclass(w.category, UserWarning)], "sklearn" in sys.modules)

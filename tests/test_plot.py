@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import fastroc
 from fastroc import plot
-from fastroc._synthetic import binormal, probabilities
+from fastroc._base.synthetic import binormal, probabilities
 
 pytestmark = pytest.mark.filterwarnings("error")
 

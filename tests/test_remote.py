@@ -12,8 +12,8 @@ from pyarrow import fs
 from test_inputs import assert_same, refused, sample
 
 import fastroc
-from fastroc._io.feed import Listed
-from fastroc._io.paths import list_files
+from fastroc._readers.paths import list_files
+from fastroc._rows.feed import Listed
 
 moto_server = pytest.importorskip("moto.server")
 

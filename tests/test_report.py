@@ -11,9 +11,9 @@ import pytest
 from pyarrow import parquet
 
 import fastroc
+from fastroc._base.synthetic import binormal, probabilities
 from fastroc._cli import program
-from fastroc._report.wording import bounded, figure, percent
-from fastroc._synthetic import binormal, probabilities
+from fastroc._present.wording import bounded, figure, percent
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::fastroc.UndefinedWarning")
 

@@ -16,7 +16,7 @@ import pytest
 from test_inputs import ROOT, assert_same, python, refused, run_python, sample, true_auc
 
 import fastroc
-from fastroc._io.memory import container_limits, parse_size
+from fastroc._base.memory import container_limits, parse_size
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="spill files are found through /proc")
 
@@ -250,7 +250,7 @@ def test_the_default_limit_keeps_within_what_the_process_may_use():
         rng = np.random.default_rng(0)
         y, s = rng.random(1_000_000) < 0.5, rng.random(1_000_000)
         fastroc.roc_auc("y", "s", data=[{"y": y, "s": s}] * 3, memory_limit="8MB", threads=2)
-        fastroc._io.memory.default_limit.cache_clear()
+        fastroc._base.memory.default_limit.cache_clear()
         used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000, -1))
         print(fastroc.evaluate("y", "s", data=({"y": y, "s": s + i} for i in range(40)), threads=2).rows)

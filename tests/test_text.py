@@ -10,9 +10,9 @@ from math import inf
 import pyarrow as pa
 import pytest
 
-from fastroc._errors import InputError
-from fastroc._io.batch import Request
-from fastroc._io.text import blocks, csv_parts, records
+from fastroc._readers.batch import Request
+from fastroc._readers.text import blocks, csv_parts, records
+from fastroc.errors import InputError
 from tests.text_files import batches, read
 
 BY_POSITION = {"header": False, "categories": ("1",), "numbers": ("2",)}
@@ -168,8 +168,8 @@ def test_an_endless_record_is_refused_at_the_limit(monkeypatch, start, more, mes
 def test_a_clean_file_needs_neither_pandas_nor_arrow_compute():
     code = r"""
 import io, sys
-from fastroc._io.batch import Request
-from fastroc._io.text import csv_parts
+from fastroc._readers.batch import Request
+from fastroc._readers.text import csv_parts
 (part,) = csv_parts(io.BytesIO(b"y,p\n1,0.5\n0,NA\n"), "f", Request(("p",), ("y",)))
 next(part())
 print(sorted({"pandas", "pyarrow.compute"} & set(sys.modules)))

@@ -6,8 +6,8 @@ from math import inf
 
 import pytest
 
-from fastroc._errors import InputError
-from fastroc._io.text import blocks, jsonl
+from fastroc._readers.text import blocks, jsonl
+from fastroc.errors import InputError
 from tests.text_files import batches, read_jsonl
 
 ROW = '{"label": 1, "score": 0.5}\n'

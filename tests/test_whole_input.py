@@ -22,8 +22,8 @@ from test_files import AUC, CSV, DATA, FORMATS, TABLE, arrow_bytes, auc, write, 
 from test_inputs import python, refused
 
 import fastroc
-from fastroc._io.feed import Feed
-from fastroc._io.options import Options
+from fastroc._options import Options
+from fastroc._rows.feed import Feed
 
 GAP = pa.table({"y": [True, *DATA["y"]], "s": [None, *DATA["s"]]})
 

@@ -2,8 +2,8 @@
 
 import io
 
-from fastroc._io.batch import Request
-from fastroc._io.text import csv_parts, jsonl_parts
+from fastroc._readers.batch import Request
+from fastroc._readers.text import csv_parts, jsonl_parts
 
 
 def batches(data, parts=csv_parts, numbers=("score",), categories=("label",), **options):

@@ -8,28 +8,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from .._engine.block import Array, Rows
+from .._base.text import shown
+from .._base.types import Array
+from .._base.uris import scrubbed
+from .._engine.block import Rows
 from .._engine.pieces import Pieces
 from .._engine.runs import Run, ends_in_nan
 from .._engine.scale import Scale, ScaleError
+from .._engine.store import Store, batch_rows, ungroup
 from .._engine.threads import shared_lock
-from .._errors import InputError, shown
-from .._io.column import Column
-from .._io.dropped import Dropped
-from .._io.feed import Feed
-from .._io.gate import Fields, admit, plain_rows, read_scores, single
-from .._io.keys import GroupIndex
-from .._io.labels import Labels
-from .._io.options import DEFAULTS, Options
-from .._io.store import Store, batch_rows, ungroup
+from .._options import DEFAULTS, Options
+from .._readers.column import Column
 from .._results.binned import evaluation_of
 from .._results.evaluation import Basis
 from .._results.groups import Groups
-from .._uris import scrubbed
+from .._rows.dropped import Dropped
+from .._rows.feed import Feed
+from .._rows.gate import Fields, admit, plain_rows, read_scores, single
+from .._rows.keys import GroupIndex
+from .._rows.labels import Labels
+from ..errors import InputError
 from .identities import Identities, identities_of, new_identity, refuse_files, refuse_merge
 
 if TYPE_CHECKING:
-    from .._io.paths import File
+    from .._readers.paths import File
 
 _RESULT_BYTES = 56
 """What the results of one group need."""
@@ -105,8 +107,6 @@ class Accumulator:
     >>> accumulator.update([0, 1], [0.2, 0.9]).update([1, 0], [0.3, 0.4]).result().auc
     0.75
     """
-
-    __module__ = "fastroc"
 
     def __init__(self, *, weight: Any = None, by: Any = None, **options: Any) -> None:
         if options.get("client") is not None:
@@ -215,7 +215,7 @@ class Accumulator:
         most = batch_rows(self._options, row_bytes(feed))
 
         def consume(fields: Fields, threads: int | None) -> None:
-            self._add(fields, threads, only and fields.whole, not fields.lent)
+            self._add(fields, threads, only and fields.whole, not fields.borrowed)
 
         has_rows = bool(feed.each(consume, self._options, most, states.append))
         self._open.settle(self._index is not None)
@@ -225,7 +225,7 @@ class Accumulator:
             saved = {state.name for state in states}  # These bring the identities that they were saved with.
             self._counted.update({identity: name for identity, name in identities.items() if name not in saved})
         if states:
-            from .._io.files import refuse_mixed
+            from .._readers.files import refuse_mixed
             from .saving import load
 
             refuse_mixed(files, states)
@@ -326,7 +326,7 @@ class Accumulator:
         weighted = self._shape is not None and self._shape.weighted
         if scale is None:
             raise no_rows(self._dropped.total, weighted)
-        basis = Basis(scale, self._options, weighted, self._dropped.total, bins)
+        basis = Basis(scale, self._options, weighted, self._dropped.total, bins, columns=self._shape)
         if self._index is None:
             return evaluation_of(pieces, basis)
         pool = partial(rewrite, ungroup)
@@ -337,6 +337,22 @@ class Accumulator:
         index, ids = joined
         return Groups(rewrite(partial(regroup, ids)), basis, index, pool, self._dropped.renumbered(ids), listed=False)
 
+    @property
+    def dropped(self) -> int:
+        """How many rows `missing="drop"` has left out."""
+        return self._dropped.total
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(len(self._open))
+
+    @classmethod
+    def resume(cls, data: Any, label: str | None = None, score: str | None = None, **options: Any) -> "Accumulator":
+        """An accumulator of some files, of which the first is a saved state that supplies what is not given."""
+        from .saving import resume
+
+        return resume(data, label, score, options)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a state that `load` and the commands read. The file appears whole or not at all."""
         from .saving import save
@@ -346,7 +362,7 @@ class Accumulator:
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> "Accumulator":
         """Read a saved state. `options` are those that it does not record, such as `memory_limit` and `threads`."""
-        from .._io.paths import list_files
+        from .._readers.paths import list_files
         from .saving import load
 
         files = list_files([path])

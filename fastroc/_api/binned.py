@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from .._base.checks import whole_number
+from .._base.types import Array
 from .._engine import sizes
 from .._engine.bin_kernels import floor_to_edges, floor_to_grid
-from .._engine.block import Array, Rows, changes, collapse, join_rows
+from .._engine.block import Rows, changes, collapse, join_rows
 from .._engine.pieces import END, START, LocalRuns, Pieces
 from .._engine.runs import Page, Run
 from .._engine.scale import Scale, ScaleError, scale_of
 from .._engine.sort import encode, sort_rows, unsort
+from .._engine.store import Store, batch_rows, ungroup
 from .._engine.threads import each_slice, slices
-from .._errors import InputError
-from .._io.options import Options, whole_number
-from .._io.store import Store, batch_rows, ungroup
+from .._options import Options
+from ..errors import InputError
 from .accumulator import Accumulator, rewritten
 
 MOST_BINS = 1 << 24
@@ -178,8 +180,6 @@ class BinnedAccumulator(Accumulator):
     With `thresholds`, the counts at those are exact. Without, scores are coarsened until they fit `bins`, whatever
     their range and order. With `by`, each group has bins of its own on one shared grid.
     """
-
-    __module__ = "fastroc"
 
     def __init__(self, thresholds: Any = None, *, bins: int = 65536, **options: Any) -> None:
         if thresholds is not None:

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from .._base.checks import check_level, whole_number
+from .._base.text import listed, shown
+from .._base.types import Array
 from .._engine import sizes
-from .._engine.block import Array, Block
+from .._engine.block import Block
 from .._engine.row_kernels import draw
 from .._engine.sweep import block_auc
 from .._engine.threads import checkpoint, each, slices
-from .._errors import InputError, listed, shown
-from .._io.options import Options, whole_number
-from .._results.best import BETTER_LOW, Goal
-from .._results.confusion import COUNTS, RATES
+from .._options import Options
 from .._results.evaluation import Evaluation
-from .._results.intervals import Interval, check_level
+from .._stats.best import BETTER_LOW, Goal
+from .._stats.confusion import COUNTS, RATES
+from .._stats.intervals import Interval
+from ..errors import InputError
 from .paired import Paired, Ranking, read_paired
 
 MOST_RESAMPLES = 10_000_000

@@ -8,28 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from .._base.checks import choose
+from .._base.text import listed
+from .._base.types import Array
 from .._engine import sizes
-from .._engine.block import Array, Block, Rows
+from .._engine.block import Block, Rows
 from .._engine.runs import Page, Run
 from .._engine.scale import Scale
 from .._engine.sort import sort_rows
+from .._engine.store import Store, batch_rows, ungroup
 from .._engine.threads import each, slices
-from .._errors import InputError, listed
-from .._io.arrays import MOST_CLASSES, as_column
-from .._io.classes import class_list, code_classes
-from .._io.column import Column
-from .._io.dropped import Dropped
-from .._io.feed import Feed, column_names, several
-from .._io.gate import Fields, admit, read_score_table, read_scores
-from .._io.keys import GroupIndex
-from .._io.labels import Labels
-from .._io.names import split_element
-from .._io.options import Options, choose
-from .._io.store import Store, batch_rows, ungroup
+from .._options import Options
+from .._readers.arrays import MOST_CLASSES, as_column
+from .._readers.column import Column
+from .._readers.names import split_element
 from .._results.evaluation import Basis
 from .._results.groups import Groups
+from .._rows.class_columns import ScoreClasses, refuse_contradiction, score_order
+from .._rows.classes import class_list, code_classes
+from .._rows.dropped import Dropped
+from .._rows.feed import Feed, column_names, several
+from .._rows.gate import Fields, admit, read_score_table, read_scores
+from .._rows.keys import GroupIndex
+from .._rows.labels import Labels
+from ..errors import InputError
 from .accumulator import no_rows, rewritten
-from .class_columns import ScoreClasses, refuse_contradiction, score_order
 
 MOST_PAIRED_CLASSES = 4096
 _STRIP = 16
@@ -191,7 +194,9 @@ class _Classes:
         names, count = as_column(list(classes), "classes"), len(classes)
         index = GroupIndex(["positive", "negative"] if self.paired else ["class"])
         pairs = np.nonzero(~np.eye(count, dtype=bool)) if self.paired else [np.arange(count)]
-        if not np.array_equal(index.number([names.plain().take(at) for at in pairs], 1), np.arange(len(pairs[0])) + 1):
+        if not np.array_equal(
+            index.number([names.without_categories().take(at) for at in pairs], 1), np.arange(len(pairs[0])) + 1
+        ):
             raise InputError(f"classes must name each class once, but they are {listed(classes)}")
         return index
 

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
-from .._io.feed import column_names, several
-from .._io.options import Options, choose
+from .._base.checks import check_level, choose
+from .._options import Options
 from .._results.comparison import Comparison
-from .._results.differences import Rival, score_difference, symmetric_difference
 from .._results.evaluation import Evaluation, Origin
-from .._results.intervals import AUC_METHODS, Difference, check_level
+from .._rows.feed import column_names, several
+from .._stats.differences import Rival, score_difference, symmetric_difference
+from .._stats.intervals import AUC_METHODS, Difference
+from ..errors import InputError
 from .covariance import covariance_of
 from .paired import read_paired
 

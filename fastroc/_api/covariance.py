@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from .._base.lazy import lazy
+from .._base.types import Array
 from .._engine import sizes
-from .._engine.block import Array, changes
+from .._engine.block import changes
 from .._engine.row_kernels import place_rows
 from .._engine.sweep import block_points
 from .._engine.tally import unbias
 from .._engine.threads import each, slices
-from .._lazy import lazy
 from .._results.comparison import Covariance, Variances
 from .._results.evaluation import Evaluation
-from .._results.intervals import Spread
+from .._stats.intervals import Spread
 from .paired import Paired, Ranking
 
 _CLUSTERS_A_DEGREE = 2.5

@@ -9,13 +9,13 @@ from .._engine.runs import Page, Run
 from .._engine.scale import Scale
 from .._engine.sort import sort_plain
 from .._engine.sweep import block_auc, block_average_precision
-from .._errors import InputError
-from .._io.arrays import library
-from .._io.feed import Feed
-from .._io.gate import plain_rows, plain_weights
-from .._io.options import Options
+from .._options import Options
+from .._readers.arrays import library
 from .._results.evaluation import Basis, Evaluation, warn_one_class
 from .._results.groups import Groups
+from .._rows.feed import Feed
+from .._rows.gate import plain_rows, plain_weights
+from ..errors import InputError
 from .accumulator import Accumulator
 
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
-from .._errors import InputError
-from .._io.arrays import library
-from .._io.feed import Feed
+from .._readers.arrays import library
+from .._rows.feed import Feed
+from ..errors import InputError
 
 Identities = dict[str, str]
 """Each identity, with its file's name where that is known."""
@@ -29,7 +29,7 @@ def identities_of(feed: Feed, columns: Sequence[Any], only: bool) -> Identities:
     """
     read: list[tuple[Any, str | None]] = [(file, None) for file in feed.files() or ()]
     if not only and library(feed.data) == "pyarrow" and hasattr(feed.data, "get_fragments"):
-        from .._io.datasets import files_read
+        from .._readers.datasets import files_read
 
         read = list(files_read(feed.data))
     identities = {}

@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from .._base.memory import show_size
+from .._base.text import listed, shown
+from .._base.types import Array
 from .._engine import sizes
-from .._engine.block import Array
 from .._engine.check_kernels import count_pairs
+from .._engine.store import batch_rows
 from .._engine.threads import each, slices, thread_count
-from .._errors import InputError, listed, shown
-from .._io.arrays import MOST_CLASSES, too_many
-from .._io.classes import Coded, class_list, code_classes
-from .._io.feed import Feed
-from .._io.gate import Fields, admit
-from .._io.memory import show_size
-from .._io.options import Options
-from .._io.spellings import ListedClasses, Spelling, find_classes, refuse_scores
-from .._io.store import batch_rows
-from .._results.intervals import NEEDS_KIND
+from .._options import Options
+from .._readers.arrays import MOST_CLASSES, too_many
 from .._results.matrix import ConfusionMatrix, in_order, refuse_numbers_as_text
+from .._rows.classes import Coded, class_list, code_classes
+from .._rows.feed import Feed
+from .._rows.gate import Fields, admit
+from .._rows.spellings import ListedClasses, Spelling, find_classes, refuse_scores
+from .._stats.intervals import NEEDS_KIND
+from ..errors import InputError
 from .accumulator import no_rows
 
 _MANY_ROWS = 30

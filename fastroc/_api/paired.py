@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.block import Array, Block, Rows
+from .._base.memory import show_size
+from .._base.types import Array
+from .._engine.block import Block, Rows
 from .._engine.pieces import Pieces
 from .._engine.runs import Page, Run
 from .._engine.scale import Scale
 from .._engine.sort import sort_rows
-from .._errors import InputError
-from .._io.feed import Feed
-from .._io.gate import Fields, admit, read_scores, single
-from .._io.keys import GroupIndex
-from .._io.labels import Labels
-from .._io.memory import show_size
-from .._io.options import Options
-from .._io.store import piece_size
+from .._engine.store import piece_size
+from .._options import Options
 from .._results.evaluation import Basis, Evaluation
-from .._results.intervals import NEEDS_KIND
+from .._rows.feed import Feed
+from .._rows.gate import Fields, admit, read_scores, single
+from .._rows.keys import GroupIndex
+from .._rows.labels import Labels
+from .._stats.intervals import NEEDS_KIND
+from ..errors import InputError
 from .accumulator import may_reread, no_rows
 
 MOST_MODELS = 1024
@@ -102,7 +103,7 @@ def read_paired(
         with lock:
             seen += len(fields)
             check_size(seen)
-        keep = np.array if fields.lent and not fields.whole else np.asarray
+        keep = np.array if fields.borrowed and not fields.whole else np.asarray
         fields.labels = [labels.mark_none(fields.labels[0], options.missing)]
         fields = admit(fields, options, threads)
         dropped = np.array([fields.dropped, *fields.dropped_by_score]) if fields.dropped else 0
@@ -149,7 +150,7 @@ def _clusters(index: GroupIndex, fields: Fields, threads: int | None) -> Array |
 
 def _in_key_order(ids: Array, index: GroupIndex) -> tuple[Array, int]:
     """Each row's cluster, and how many rows lack a key. Threads change the order of ids, and not that of keys."""
-    from .._io.arrow import sort_order
+    from .._readers.arrow import sort_order
 
     if (joined := index.with_whole_numbers(lambda: np.bincount(ids, minlength=len(index)) > 0)) is not None:
         index, ids = joined[0], joined[1][ids]

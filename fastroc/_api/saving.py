@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .._base.text import shown
 from .._engine.block import Rows, collapse
 from .._engine.scale import scale_of
 from .._engine.sort import unsort
-from .._errors import InputError, shown
-from .._io.dropped import Dropped
-from .._io.feed import Listed
-from .._io.files import is_state, refuse_mixed
-from .._io.keys import key_columns
-from .._io.options import Options
-from .._io.paths import File
-from .._io.state import read_state, write_state
+from .._options import Options
+from .._readers.files import is_saved_state, refuse_mixed
+from .._readers.paths import File
+from .._rows.dropped import Dropped
+from .._rows.feed import Listed
+from .._rows.keys import key_columns
+from .._state.file_format import read_state, write_state
+from ..errors import InputError
 from .accumulator import Accumulator, Shape
 from .binned import BinnedAccumulator
 
@@ -107,7 +108,7 @@ def resume(files: Sequence[File], label: str | None, score: str | None, options:
         total._adopt(shape, options["by"] or (first._index.names if first._index is not None else ()), False)
     total._merge_state(files[0], first)
     del first
-    states = [file for file in files[1:] if is_state(file)]
+    states = [file for file in files[1:] if is_saved_state(file)]
     refuse_mixed(files, [files[0], *states])
     for file in states:
         total._merge_state(file, load(file, total._options))

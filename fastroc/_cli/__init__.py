@@ -11,9 +11,9 @@ from typing import NoReturn
 import click
 
 from .. import __version__
-from .._errors import InfiniteLossWarning, InputError, UndefinedWarning
-from .._results.display import plain
-from .._uris import scrubbed
+from .._base.text import printable
+from .._base.uris import scrubbed
+from ..errors import InfiniteLossWarning, InputError, UndefinedWarning
 
 COMMANDS = ("demo", "evaluate", "threshold", "curve", "compare", "classes", "matrix", "report")
 
@@ -36,7 +36,7 @@ def program() -> None:
 
 
 def _fail(message: object, status: int = 2) -> NoReturn:
-    click.echo(f"error: {plain(message)}", err=True)
+    click.echo(f"error: {printable(message)}", err=True)
     sys.exit(status)
 
 
@@ -48,7 +48,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     warnings.simplefilter("ignore", UndefinedWarning)  # The summary says it in its own words.
     warnings.simplefilter("once", InfiniteLossWarning)
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {plain(message)}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"
     for name in "stdin", "stdout", "stderr":
         if (stream := getattr(sys, name)) is None:  # Closed by whoever started the program.
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Evaluate a score for each of many classes: a column each, or one list column."""
     from .. import evaluate_classes
-    from .._io.output import TABLE_SUFFIXES, write_tables
+    from .._present.table_files import TABLE_SUFFIXES, write_tables
 
     required(label=labels, score=scores)
     check_output(output, paths, TABLE_SUFFIXES)

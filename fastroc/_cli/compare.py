@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._errors import InputError
+from ..errors import InputError
 from . import options
 from .json_output import print_json
 from .printing import percent, print_table, rate, say, span

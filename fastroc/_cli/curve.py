@@ -20,7 +20,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 @options.as_json
 def command(max_points: int | None, output: str | None, as_json: bool, **flags: Any) -> None:
     """Write or draw the ROC and precision-recall curves."""
-    from .._io.output import TABLE_SUFFIXES, write_tables
+    from .._present.table_files import TABLE_SUFFIXES, write_tables
 
     check_output(output, flags["paths"], TABLE_SUFFIXES + _PICTURES)
     if draws := output is not None and output.lower().endswith(_PICTURES):

@@ -24,10 +24,10 @@ def command(rows: int, threads: int | None, as_json: bool) -> None:
     import numpy as np
 
     from .. import evaluate
+    from .._base.arrow import to_table
+    from .._base.synthetic import binormal, probabilities
     from .._engine.threads import slices
-    from .._io.arrow import to_table
-    from .._io.output import write_tables
-    from .._synthetic import binormal, probabilities
+    from .._present.table_files import write_tables
 
     rng = np.random.default_rng(0)
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from .._errors import InputError
-from .._results.display import key_text
+from .._base.text import key_text
+from ..errors import InputError
 from . import options
 from .json_output import print_json
 from .printing import say
@@ -45,9 +45,9 @@ def command(
     A PATH is a Parquet, Arrow, CSV or JSON Lines file, a saved state, a folder, a glob, a URI, or - for standard input.
     """
     from .. import Groups
-    from .._io.output import TABLE_SUFFIXES, write_tables
-    from .._results.confusion import COUNTS, RATES, rate_range
-    from .._results.intervals import check_level
+    from .._base.checks import check_level
+    from .._present.table_files import TABLE_SUFFIXES, write_tables
+    from .._stats.confusion import COUNTS, RATES, rate_range
 
     check_level(level)
     shares = ["brier", "ks", "se", *(name for name in RATES if rate_range(name)[1] == 1)]
@@ -91,7 +91,7 @@ def _judge(rule: Rule, result: Any, threshold: Any, level: float, method: str) -
     import numpy as np
 
     from .. import Groups
-    from .._io.arrow import from_arrow
+    from .._readers.arrow import from_arrow
 
     if not isinstance(result, Groups) or rule.name == "dropped":
         return judge(rule, [_value(result, rule.name, threshold, level, method)], lambda _: "")

@@ -30,7 +30,7 @@ def _objects(batch: Any) -> str:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from .._io.arrow import from_strings, text_buffers
+    from .._base.arrow import from_strings, text_buffers
 
     point, nothing, null, end = from_strings([".0", "", "null", "}"])
     starts = from_strings([f"{', ' if i else ', {'}{_text(name)}: " for i, name in enumerate(batch.schema.names)])

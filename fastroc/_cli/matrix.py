@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .._results.display import key_text
+from .._base.text import key_text
 from . import options
 from .json_output import print_json
 from .printing import print_table, rate, say

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from .._results.display import number, plain
+from .._base.text import number, printable
 
 
 def say(text: str = "") -> None:
-    click.echo(plain(text))
+    click.echo(printable(text))
 
 
 def rate(value: float, digits: int = 4) -> str:
@@ -38,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], left: Sequ
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for i, name in enumerate(header):
-        table.add_column(Text(plain(name)), justify="left" if i in left else "right", overflow="fold")
+        table.add_column(Text(printable(name)), justify="left" if i in left else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(number(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)

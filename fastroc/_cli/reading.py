@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from .._errors import InputError
-from .._uris import scrubbed
+from .._base.uris import scrubbed
+from ..errors import InputError
 
 
 def python_options(flags: dict[str, Any]) -> dict[str, Any]:
@@ -34,11 +34,15 @@ def check_output(path: str | None, inputs: Sequence[str], suffixes: Sequence[str
     if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or "."):
         raise InputError(f"cannot write {scrubbed(path)}: there is no such local folder")
     if os.path.exists(path):
-        from .._io.files import is_state
-        from .._io.paths import list_files
+        from .._readers.files import is_saved_state
+        from .._readers.paths import list_files
 
         for file in list_files([given for given in inputs if "://" not in given or given.startswith("file://")]):
-            if os.path.exists(file.path) and os.path.samefile(file.path, path) and not (states and is_state(file)):
+            if (
+                os.path.exists(file.path)
+                and os.path.samefile(file.path, path)
+                and not (states and is_saved_state(file))
+            ):
                 raise InputError(f"cannot write {path}: it is also an input, so name another file")
 
 
@@ -54,13 +58,13 @@ def evaluate_paths(
     """The `Evaluation` or `Groups` of some files. If the first is a saved state, it fills in the flags."""
     from .._api.accumulator import Accumulator, no_rows
     from .._api.evaluate import evaluate
-    from .._io.feed import Listed
-    from .._io.files import is_state
-    from .._io.paths import list_files
+    from .._readers.files import is_saved_state
+    from .._readers.paths import list_files
+    from .._rows.feed import Listed
 
     files, options = list_files(paths), python_options(flags)
     with ExitStack() as stack:
-        if is_state(files[0]):
+        if is_saved_state(files[0]):
             if scheduler:
                 raise InputError("saved states are merged on this machine: leave --scheduler out")
             from .._api.saving import resume

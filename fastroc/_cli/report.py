@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from .._errors import InputError
-from .._results.display import plain
-from .._uris import scrubbed
+from .._base.text import printable
+from .._base.uris import scrubbed
+from ..errors import InputError
 from . import options
 from .printing import say
 from .reading import check_output, evaluate_paths, python_options, required
@@ -45,9 +45,9 @@ def command(
 ) -> None:
     """Write one HTML page, with a threshold slider, to hand to a colleague."""
     from .. import Groups, compare
-    from .._io.output import whole_file
+    from .._base.atomic import whole_file
+    from .._base.checks import check_level
     from .._report.page import render
-    from .._results.intervals import check_level
 
     check_level(level)
     check_output(output, paths, (".html", ".htm"))
@@ -87,29 +87,29 @@ def command(
 
 def _saved_columns(paths: Sequence[str]) -> dict[str, Any]:
     """The names of the columns that a saved state came from, if the first path is one."""
-    from .._io.files import is_state
-    from .._io.paths import list_files
-    from .._io.state import read_state
+    from .._readers.files import is_saved_state
+    from .._readers.paths import list_files
+    from .._state.file_format import read_state
 
     first = list_files(paths[:1])[0]
-    return (is_state(first) and read_state(first)[0]["columns"]) or {}
+    return (is_saved_state(first) and read_state(first)[0]["columns"]) or {}
 
 
 def _check_rows(paths: Sequence[str], scheduler: str | None, again: bool) -> None:
     """Refuse what cannot give the rows that several models or clusters need, or give them `again`."""
-    from .._io.files import is_state
-    from .._io.paths import list_files
+    from .._readers.files import is_saved_state
+    from .._readers.paths import list_files
 
     if scheduler:
         raise InputError("several models, or clusters, are compared on this machine: leave --scheduler out")
     files = list_files(paths)
     if again and any(file.system is None for file in files):
         raise InputError("this report reads its input once for each model, which a pipe does not allow: give a file")
-    if is_state(files[0]):
+    if is_saved_state(files[0]):
         raise InputError("a saved state holds one model and no rows: for several --score or --cluster, give the data")
 
 
 def _listed(values: Sequence[str | None]) -> str:
-    texts = [plain(value)[:300] for value in values if value is not None]
+    texts = [printable(value)[:300] for value in values if value is not None]
     more = f" and {len(texts) - _MOST_NAMED:,} more" if len(texts) > _MOST_NAMED else ""
     return ", ".join(texts[:_MOST_NAMED]) + more

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from .._errors import InputError, listed, shown
-from .._results.display import plain
+from .._base.text import listed, printable, shown
+from ..errors import InputError
 
 _TESTS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "==": operator.eq}
 _RULE = re.compile(r"([a-z][a-z_0-9]*) *(>=|<=|==|>|<) *([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?)", re.ASCII)
@@ -81,6 +81,7 @@ def conclude(verdicts: Sequence[Verdict], as_json: bool) -> int:
         if not (passed and as_json):
             named = rule if rule == SAME_ROWS else f"--require {rule}"
             click.echo(
-                plain(f"{'met' if passed else 'NOT MET'}: {named}" + (f" ({detail})" if detail else "")), err=not passed
+                printable(f"{'met' if passed else 'NOT MET'}: {named}" + (f" ({detail})" if detail else "")),
+                err=not passed,
             )
     return int(not all(verdict.passed for verdict in verdicts))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .._results.display import key_text, number
+from .._base.text import key_text, number
 from .printing import percent, print_table, rate, say, span
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def print_summary(result: "Evaluation", threshold: Any = None, level: float = 0.
     interval, points = interval_of(result, level, method), summary_points(result, threshold)
     bounds, title = (interval.low, interval.high) if interval else (float("nan"),) * 2, f"{percent(level)} interval"
     if not result.exact:
-        bounds, title = result.auc_bounds, "exact AUC is within"  # type: ignore[attr-defined]
+        bounds, title = result.auc_bounds, "exact AUC is within"
     rows = [
         ["AUC", rate(result.auc, 6), rate(0.5, 6), span(bounds[0], bounds[1], 6)],
         ["average precision", rate(result.average_precision, 6), rate(points["best"].prevalence, 6), ""],

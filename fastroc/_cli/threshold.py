@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from .._errors import InputError, shown
+from .._base.text import shown
+from ..errors import InputError
 from . import options
 from .json_output import print_json
 from .printing import say
@@ -43,7 +44,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Find the best threshold, by a rate or by costs, under constraints."""
-    from .._results.best import Goal
+    from .._stats.best import Goal
 
     costs = [cost for cost in (cost_fp, cost_fn) if cost is not None]
     if len(costs) == 1 or not all(0 <= cost < 1e100 for cost in costs):

@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from .._base.types import Array
 
 Position: TypeAlias = tuple[int, int]
 """(segment, key without its label): a place in the order of all keys. It is never inside a tie."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .block import Array
+from .._base.types import Array
 from .jit import kernel
 
 U = np.uint64

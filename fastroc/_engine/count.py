@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from .._base.types import Array
 from . import sizes
-from .block import Array, Rows, changes, join_rows
+from .block import Rows, changes, join_rows
 from .jit import kernel, width
 from .scale import Scale
 from .threads import each, slices, thread_count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .block import Array
+from .._base.types import Array
 from .jit import kernel, prefetch, step, word
 
 U = np.uint64

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
+from .._base.types import Array
+from ..errors import InputError
 from . import id_kernels as kernels
-from .block import Array
 
 MOST_IDS = 2**31 - 1
 

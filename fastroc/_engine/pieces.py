@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .block import SQUARE, Array, Block, Position, changes, full_masses
+from .._base.types import Array
+from .block import SQUARE, Block, Position, changes, full_masses
 from .runs import Run
 from .sort import merge
 from .threads import each

@@ -6,8 +6,8 @@ apart. What the leading bits cannot spread out is left to NumPy's SIMD sort, as 
 
 import numpy as np
 
+from .._base.types import Array
 from . import sizes
-from .block import Array
 from .jit import kernel, step
 
 U = np.uint64

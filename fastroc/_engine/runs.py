@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._base.types import Array
 from . import sizes
-from .block import Array, Block, Position, changes, collapse
+from .block import Block, Position, changes, collapse
 from .scale import Scale
 from .threads import slices
 

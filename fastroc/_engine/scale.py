@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
-from .._lazy import lazy
-from .block import Array
+from .._base.lazy import lazy
+from .._base.types import Array
+from ..errors import InputError
 
 _EXACT = Context(prec=200)
 

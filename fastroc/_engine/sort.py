@@ -8,9 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from .._base.types import Array
 from . import sizes
 from . import sort_kernels as kernels
-from .block import Array, Block, Rows, changes, join_masses, join_segments
+from .block import Block, Rows, changes, join_masses, join_segments
 from .count import count_ties
 from .radix import sort_values
 from .scale import Scale

@@ -5,7 +5,7 @@ Work that vectorises has a loop of its own over a tile, apart from work that jum
 
 import numpy as np
 
-from .block import Array
+from .._base.types import Array
 from .jit import kernel, prefetch, step, width
 
 U = np.uint64

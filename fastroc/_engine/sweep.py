@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.types import Array
 from . import sizes
-from .block import ROWS, Array, Block, changes, collapse
+from .block import ROWS, Block, changes, collapse
 from .sweep_kernels import GAP, NEGATIVES, POSITIVES, PRECISION, RIGHT, SQUARES_POSITIVES, WRONG, sweep
 
 Carry = tuple[Any, Any]

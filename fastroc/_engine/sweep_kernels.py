@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .block import SQUARE, WEIGHT, Array
+from .._base.types import Array
+from .block import SQUARE, WEIGHT
 from .jit import kernel, step, summing_step, width
 
 U = np.uint64

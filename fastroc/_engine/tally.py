@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .block import Array
+from .._base.types import Array
 from .pieces import Pieces
 from .sweep import Carry, Sums, block_details, block_sums
 from .sweep_kernels import GAP, SPREAD_NEGATIVES, SPREAD_POSITIVES, SQUARES_NEGATIVES, SQUARES_POSITIVES

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.block import Array
-from .._results.confusion import Confusion
-from . import series
+from .._base.types import Array
+from .._present import series
+from .._stats.confusion import Confusion
 from .models import Model
 
 SIDE = 300

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._engine.block import Array
-from .._errors import InputError
-from .._lazy import lazy
-from .._results.confusion import Confusion
+from .._base.lazy import lazy
+from .._base.types import Array
+from .._present.wording import name_text
 from .._results.evaluation import Evaluation
-from .._results.intervals import Interval
-from .wording import name_text
+from .._stats.confusion import Confusion
+from .._stats.intervals import Interval
+from ..errors import InputError
 
 STOPS = 400
 """The most points of a curve. With `series.MOST_LINES` it bounds the size of the file."""

@@ -12,10 +12,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from .. import __version__
+from .._present import series, wording
 from .._results.comparison import Comparison
 from .._results.evaluation import Evaluation
 from .._results.groups import Groups
-from . import findings, series, slider, tables, wording
+from . import findings, slider, tables
 from .charts import SIDE, charts
 from .models import Model
 

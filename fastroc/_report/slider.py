@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._results.confusion import COUNTS, Confusion
+from .._present.wording import DASH, count_text, figure, percent, threshold_text
+from .._stats.confusion import COUNTS, Confusion
 from .charts import Chart
 from .models import Model
-from .wording import DASH, count_text, figure, percent, threshold_text
 
 RATES = {
     "recall": "Recall (sensitivity)",

@@ -9,10 +9,10 @@ from itertools import combinations
 
 import numpy as np
 
+from .._present.wording import DASH, bounded, count_text, figure, name_text, p_text
 from .._results.comparison import Comparison
 from .._results.groups import Groups, LeftOut
 from .models import Model
-from .wording import DASH, bounded, count_text, figure, name_text, p_text
 
 
 @dataclass

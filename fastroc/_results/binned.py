@@ -4,11 +4,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.lazy import lazy
+from .._base.types import Array
 from .._engine.pieces import Pieces
 from .._engine.sweep import Points
-from .._errors import InputError
-from .._lazy import lazy
+from ..errors import InputError
 from .evaluation import Basis, Evaluation
 
 

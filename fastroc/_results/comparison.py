@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.display import html_table
+from .._base.lazy import lazy
+from .._base.text import listed, shown
+from .._base.types import Array
 from .._engine.row_kernels import rises_above
-from .._errors import InputError, listed, shown
-from .._lazy import lazy
-from .differences import Rival, score_difference, symmetric_difference
-from .display import html_table
+from .._stats.differences import Rival, score_difference, symmetric_difference
+from .._stats.intervals import Difference, Interval, Spread, auc_interval
+from ..errors import InputError
 from .evaluation import Evaluation
-from .intervals import Difference, Interval, Spread, auc_interval
 
 
 class Variances(NamedTuple):
@@ -47,8 +48,6 @@ def _dominance(a: Evaluation, b: Evaluation) -> int:
 
 class Comparison(Mapping[Any, Interval]):
     """A mapping of each model's name to the `Interval` of its AUC, with the paired tests between them."""
-
-    __module__ = "fastroc"
 
     def __init__(
         self,
@@ -190,7 +189,7 @@ class Comparison(Mapping[Any, Interval]):
 
     def to_arrow(self) -> Any:
         """A row for each model: `model`, `auc`, `low`, `high` and `se`."""
-        from .._io.arrow import from_strings, to_table
+        from .._base.arrow import from_strings, to_table
 
         figures = {name: np.array([getattr(each, name) for each in self.values()]) for name in ("low", "high", "se")}
         return to_table({"model": from_strings([str(name) for name in self]), "auc": self._aucs, **figures})

@@ -6,28 +6,32 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._engine.block import Array, Block
+from .._base.checks import choose, whole_number
+from .._base.display import Shown
+from .._base.lazy import lazy
+from .._base.memory import show_size
+from .._base.text import shown
+from .._base.types import Array
+from .._engine.block import Block
 from .._engine.pieces import Pieces
 from .._engine.scale import Scale
 from .._engine.sweep import average_precision
 from .._engine.sweep_kernels import GAP, PRECISION
 from .._engine.tally import Tally, Totals, delong, details, tally, wholes
 from .._engine.threads import thread_count
-from .._errors import InputError, UndefinedWarning, shown
-from .._io.gate import check_total
-from .._io.memory import show_size
-from .._io.options import Options, choose, whole_number
-from .._lazy import lazy
-from . import probability
-from .best import Goal, Metric, find_best
-from .confusion import Confusion, share
-from .curves import Curve, Frame
-from .display import Shown
-from .intervals import NEEDS_KIND, Interval, Spread, auc_interval
+from .._options import Options
+from .._rows.gate import check_total
+from .._stats import probability
+from .._stats.best import Goal, Metric, find_best
+from .._stats.confusion import Confusion, share
+from .._stats.curves import Curve, Frame
+from .._stats.intervals import NEEDS_KIND, Interval, Spread, auc_interval
+from ..errors import InputError, UndefinedWarning
 
 
 class Origin(NamedTuple):
@@ -56,6 +60,7 @@ class Basis:
     spread: Spread | None = None
     """That of the AUC, if it was worked out with the dependence allowed for."""
     origin: Origin | None = None
+    columns: Any = None
 
     @property
     def sampling(self) -> bool:
@@ -78,6 +83,40 @@ class Holding:
     """A result that holds keys, in memory, in spill files or on a cluster, until it is closed or collected."""
 
     _held: Pieces | None
+    _basis: Basis
+
+    @property
+    def direction(self) -> str:
+        """ "higher" or "lower": where positives score."""
+        return self._basis.options.direction
+
+    @property
+    def positive(self) -> Any:
+        """The label that was given as `positive=`, or None."""
+        return self._basis.options.positive
+
+    @property
+    def weighted(self) -> bool:
+        return self._basis.weighted
+
+    @property
+    def weight_kind(self) -> str | None:
+        return self._basis.options.weight_kind
+
+    @property
+    def columns(self) -> Any:
+        """The names `label`, `score` and `weight` of the columns that were read. None where rows came as arrays."""
+        return self._basis.columns or SimpleNamespace(label=None, score=None, weight=None)
+
+    @property
+    def has_interval(self) -> bool:
+        """Whether an interval for the AUC can be asked for."""
+        return not self._basis.no_interval
+
+    @property
+    def has_rate_interval(self) -> bool:
+        """Whether `Confusion.interval` can be asked of its points."""
+        return not self._basis.no_rate_interval
 
     @property
     def _pieces(self) -> Pieces:
@@ -105,7 +144,6 @@ def warn_one_class(has_rows: bool = True) -> None:
 class Evaluation(Holding, Shown):
     """How well one score separates two classes. `fastroc.evaluate` makes one; each figure is worked out when asked."""
 
-    __module__ = "fastroc"
     exact = True
     """False if the scores were binned."""
 
@@ -188,6 +226,24 @@ class Evaluation(Holding, Shown):
         if auc != auc:
             warn_one_class(self.rows > 0)
         return auc
+
+    def metric(self, name: str) -> float:
+        """A metric of `list_metrics`, by name."""
+        return float(getattr(self, name))
+
+    @lazy
+    def auc_bounds(self) -> tuple[float, float]:
+        """The least and the greatest that the exact AUC can be."""
+        return self._totals.auc, self._totals.auc
+
+    @property
+    def distinct_scores(self) -> int:
+        return len(self._curve) - 1
+
+    @property
+    def effective_size(self) -> float:
+        """How many independent rows the smaller class is worth under weights and clusters. It needs `has_interval`."""
+        return self._spread.smaller_class
 
     @property
     def gini(self) -> float:

@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.types import Array
 from .._engine.pieces import Pieces
 from .._engine.sweep_kernels import GAP, NEGATIVES, POSITIVES, PRECISION, RIGHT, WRONG
 from .._engine.tally import delong, details, tally, wholes
-from .._errors import InputError
-from .._io.gate import check_total
-from . import probability
+from .._rows.gate import check_total
+from .._stats import probability
+from .._stats.intervals import Spread
+from ..errors import InputError
 from .evaluation import Basis
-from .intervals import Spread
 
 METRICS = ("auc", "average_precision", "gini", "ks", "log_loss", "brier")
 

@@ -1,25 +1,26 @@
 """Results by group."""
 
 from bisect import bisect_left
-from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.checks import choose, whole_number
+from .._base.display import MOST_ROWS, html_table
+from .._base.lazy import lazy
+from .._base.text import key_text
+from .._base.types import Array
 from .._engine.pieces import Pieces
 from .._engine.threads import slices
-from .._errors import InputError
-from .._io.dropped import Dropped
-from .._io.keys import GroupIndex
-from .._io.options import choose, whole_number
-from .._lazy import lazy
+from .._rows.dropped import Dropped
+from .._rows.keys import GroupIndex
+from .._stats.intervals import auc_interval
+from ..errors import InputError
 from .binned import evaluation_of
-from .display import MOST_ROWS, html_table, key_text
 from .evaluation import Basis, Evaluation, Holding, Origin
 from .group_table import METRICS, GroupTable
-from .intervals import auc_interval
 
 FIGURES = ("rows", "positives", "negatives", "auc", "average_precision")
 _INTERVAL = ("auc_low", "auc_high", "auc_se")
@@ -43,8 +44,6 @@ class Groups(Holding, Mapping[Any, Evaluation]):
 
     The missing key is None. `mean` and `to_arrow` work on all groups at once, and make no object for each.
     """
-
-    __module__ = "fastroc"
 
     def __init__(
         self,
@@ -135,14 +134,38 @@ class Groups(Holding, Mapping[Any, Evaluation]):
             sums += (values[part][used] * weights[used]).sum(), weights[used].sum()
         return float(sums[0] / sums[1]) if sums[1] else np.nan
 
+    @property
+    def left_out(self) -> LeftOut:
+        return self._left_out
+
+    @property
+    def dropped_without_group(self) -> int:
+        return self._dropped_unplaced
+
+    def metric(self, name: str) -> Array:
+        """A metric of each group, in the order of the keys."""
+        return self._metric(name)[self._order]
+
+    def iter_arrow(
+        self, *, metrics: Sequence[str] = (), level: float | None = None, method: str = "score"
+    ) -> Iterator[Any]:
+        """`to_arrow` in parts. `metrics` adds a column for each that it lacks."""
+        from .._base.arrow import to_arrow
+
+        for part in slices(len(self), _AT_ONCE):
+            table = self._rows_of(self._order[part], level, method)
+            for name in set(metrics) - set(FIGURES):
+                table = table.append_column(name, to_arrow(self._metric(name)[self._order[part]]))
+            yield table
+
     def _metric(self, name: str) -> Array:
         return self._table.metric(lambda: self._pieces, name)
 
     @lazy
     def _keys(self) -> list[Any]:
         """An Arrow array for each key column, by id."""
-        from .._io.arrow import to_arrow
-        from .._io.whole_keys import as_integers
+        from .._base.arrow import to_arrow
+        from .._rows.whole_keys import as_integers
 
         columns = [keys[: self._size] for keys in self._index.key_arrays()]
         for i, untyped in enumerate(self._index.untyped):
@@ -168,13 +191,13 @@ class Groups(Holding, Mapping[Any, Evaluation]):
         """The ids of the groups, in the order of their keys."""
         if self._listed:
             return np.flatnonzero(self._shown)
-        from .._io.arrow import sort_order
+        from .._readers.arrow import sort_order
 
         order = sort_order(self._keys)
         return order[self._shown[order]]
 
     def _keys_of(self, ids: Array) -> list[Any]:
-        from .._io.arrow import to_arrow
+        from .._base.arrow import to_arrow
 
         columns = [keys.take(to_arrow(ids)).to_pylist() for keys in self._keys]
         return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
@@ -210,7 +233,7 @@ class Groups(Holding, Mapping[Any, Evaluation]):
 
     @lazy
     def _sorted(self) -> Any:
-        from .._io.arrow import sort_order
+        from .._readers.arrow import sort_order
 
         return [group for group in sort_order(self._keys) if group] if self._listed else self._order
 
@@ -244,7 +267,7 @@ class Groups(Holding, Mapping[Any, Evaluation]):
         return (self._rows_of(self._order[part], level, method) for part in slices(len(self), _AT_ONCE))
 
     def _rows_of(self, ids: Array, level: float | None, method: str) -> Any:
-        from .._io.arrow import to_arrow, to_table
+        from .._base.arrow import to_arrow, to_table
 
         table = self._table
         dropped = {"dropped": self._dropped_by_id[ids]} if self.dropped or self._basis.options.missing == "drop" else {}
@@ -278,7 +301,7 @@ class Groups(Holding, Mapping[Any, Evaluation]):
 
 def _python(key: Any) -> Any:
     if isinstance(key, np.datetime64) and isinstance(key.item(), int):  # Finer than Python's datetime.
-        from .._io.arrow import to_arrow
+        from .._base.arrow import to_arrow
 
         return to_arrow(np.array([key], "M8[ns]"))[0].as_py()
     return key.item() if isinstance(key, np.generic) else key

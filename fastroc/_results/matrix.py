@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.block import Array
-from .._errors import InputError, listed
-from .confusion import Confusion
-from .display import MOST_ROWS, html_table, key_text
+from .._base.display import MOST_ROWS, html_table
+from .._base.text import key_text, listed
+from .._base.types import Array
+from .._stats.confusion import Confusion
+from ..errors import InputError
 
 
 def in_order(classes: Sequence[Any]) -> list[Any]:
@@ -29,8 +30,6 @@ def refuse_numbers_as_text(classes: Sequence[Any]) -> None:
 
 class ConfusionMatrix:
     """Counts of actual class (rows) against predicted class (columns). Matrices add, whatever their classes."""
-
-    __module__ = "fastroc"
 
     def __init__(
         self, classes: Sequence[Any], counts: Array, dropped: int = 0, squares: Array | str | None = None

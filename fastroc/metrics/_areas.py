@@ -9,9 +9,10 @@ import numpy as np
 
 from .._api.classes import evaluate_classes
 from .._api.evaluate import average_precision, evaluate, roc_auc
-from .._engine.block import Array
-from .._errors import InputError, listed
-from .._io.classes import Coded
+from .._base.text import listed
+from .._base.types import Array
+from .._rows.classes import Coded
+from ..errors import InputError
 from ._checks import check_array_like, check_choice, check_pos_label, refusal, warn, warn_undefined
 from ._inputs import (
     as_masses,

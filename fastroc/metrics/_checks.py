@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError, listed, shown
+from .._base.text import listed, shown
+from ..errors import InputError
 
 _LABEL = (int, str, np.bool_, Real)
 

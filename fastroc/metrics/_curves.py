@@ -6,14 +6,16 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from .._engine.block import Array, Rows
+from .._base.text import listed
+from .._base.types import Array
+from .._engine.block import Rows
 from .._engine.scale import Scale
 from .._engine.sort import sort_rows
 from .._engine.sweep import Points, block_points
-from .._errors import InputError, listed
-from .._io.classes import Coded
-from .._io.column import Column
-from .._io.gate import read_scores
+from .._readers.column import Column
+from .._rows.classes import Coded
+from .._rows.gate import read_scores
+from ..errors import InputError
 from ._checks import check_flag, check_pos_label, warn, warn_undefined
 from ._inputs import as_masses, read_numbers, read_target, read_weights, rows_of
 from ._kernels import drop_points, to_floats

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._api.matrix import count_cells
-from .._engine.block import Array
-from .._errors import InputError, listed
-from .._io.classes import Coded
+from .._base.text import listed
+from .._base.types import Array
+from .._rows.classes import Coded
+from ..errors import InputError
 from ._checks import check_rows, is_sparse
 from ._inputs import as_masses, read_target, read_weights, recode
 

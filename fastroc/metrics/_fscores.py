@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.block import Array
-from .._errors import InputError
-from .._results.confusion import Confusion
+from .._base.types import Array
+from .._stats.confusion import Confusion
+from ..errors import InputError
 from ._checks import check_choice, check_pos_label, refusal, warn, warn_undefined
 from ._decisions import Decisions, Margins, read_decisions
 from ._inputs import check_among, read_class_list

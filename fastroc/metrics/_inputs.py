@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.text import listed
+from .._base.types import Array
 from .._engine.check_kernels import match_labels
 from .._engine.threads import each_slice
-from .._errors import InputError, listed
-from .._io.arrays import as_column, categorical
-from .._io.classes import Coded, code_classes
-from .._io.column import Column
-from .._io.labels import native
+from .._readers.arrays import as_column, categorical
+from .._readers.column import Column
+from .._rows.classes import Coded, code_classes
+from .._rows.labels import native
+from ..errors import InputError
 from ._checks import ParameterError, check_array_like, check_rows, is_sparse
 from ._kernels import all_finite
 
@@ -39,7 +40,7 @@ def as_numbers(values: Any, name: str) -> Array:
     """An array of one or two dimensions, in the caller's type of number."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype in _ZERO_ONE and len(values):
         return values
-    column = _column(values, name).plain()
+    column = _column(values, name).without_categories()
     if column.missing is not None and column.missing.any():
         raise _missing(name)
     if column.is_text or column.values.dtype.kind not in "biuf":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._engine.block import Array
+from .._base.types import Array
 from .._engine.jit import kernel
 
 U = np.uint64

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._api.matrix import count_cells
-from .._engine.block import Array
-from .._errors import InputError, listed
-from .._io.arrays import MOST_CLASSES, too_many
-from .._io.classes import Coded
+from .._base.text import listed
+from .._base.types import Array
+from .._readers.arrays import MOST_CLASSES, too_many
+from .._rows.classes import Coded
+from ..errors import InputError
 from ._checks import check_choice, check_flag, warn
 from ._decisions import Margins, read_decisions, row_sums
 from ._inputs import as_masses, read_class_list, read_weights, recode

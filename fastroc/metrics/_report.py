@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
+from ..errors import InputError
 from ._checks import check_array_like, check_flag, refusal, warn
 from ._decisions import Decisions, Margins, read_decisions
 from ._fscores import NAMES, check_zero_division, class_margins, mean, pooled, rates

@@ -8,14 +8,14 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 
-from .._errors import InputError
-from .._report.series import COLOURS, DASHES, MOST_LINES
-from .._report.wording import largest, name_text, relation
+from .._present.series import COLOURS, DASHES, MOST_LINES
+from .._present.wording import largest, name_text, relation
 from .._results.comparison import Comparison
-from .._results.confusion import Confusion
 from .._results.evaluation import Evaluation
 from .._results.groups import Groups
-from .._results.intervals import Interval
+from .._stats.confusion import Confusion
+from .._stats.intervals import Interval
+from ..errors import InputError
 
 POINTS = 1000
 UNIT = (-0.015, 1.015)

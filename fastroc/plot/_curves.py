@@ -10,15 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from .._errors import InputError
-from .._io.options import choose
-from .._io.output import whole_file
-from .._report import series
-from .._report.wording import auc_of, bounded, bounds_name, figure, percent
+from .._base.atomic import whole_file
+from .._base.checks import check_level, choose
+from .._present import series
+from .._present.wording import auc_of, bounded, bounds_name, figure, percent
 from .._results.comparison import Comparison
-from .._results.confusion import Confusion
 from .._results.evaluation import Evaluation
-from .._results.intervals import Interval, check_level
+from .._stats.confusion import Confusion
+from .._stats.intervals import Interval
+from ..errors import InputError
 from ._canvas import (
     GREY,
     MARKERS,

@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from .._engine.block import Array
-from .._errors import InputError
-from .._io.options import whole_number
-from .._report.series import COLOURS, OUTCOMES
-from .._report.wording import MINUS, count_text, percent
-from .._results.confusion import Confusion
+from .._base.checks import whole_number
+from .._base.types import Array
+from .._present.series import COLOURS, OUTCOMES
+from .._present.wording import MINUS, count_text, percent
 from .._results.evaluation import Evaluation
+from .._stats.confusion import Confusion
+from ..errors import InputError
 from ._canvas import GREY, POINTS, UNIT, finish, look, named, operating_point, panels
 
 _FAR = 1e200

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._errors import InputError
-from .._report.series import COLOURS
-from .._report.wording import DASH, auc_of, bounded, bounds_name, count_text, percent
+from .._base.checks import check_level
+from .._present.series import COLOURS
+from .._present.wording import DASH, auc_of, bounded, bounds_name, count_text, percent
 from .._results.comparison import Comparison
-from .._results.confusion import Confusion
 from .._results.evaluation import Evaluation
-from .._results.intervals import Difference, Interval, check_level
 from .._results.matrix import ConfusionMatrix
+from .._stats.confusion import Confusion
+from .._stats.intervals import Difference, Interval
+from ..errors import InputError
 from ._canvas import UNIT, axes, literal, named, operating_point, panels, reference, selection
 
 _MOST_WRITTEN = 12

@@ -1,0 +1,32 @@
+from . import metrics as metrics
+from . import plot as plot
+from ._api.accumulator import Accumulator as Accumulator
+from ._api.binned import BinnedAccumulator as BinnedAccumulator
+from ._api.bootstrap import bootstrap as bootstrap
+from ._api.classes import evaluate_classes as evaluate_classes
+from ._api.compare import compare as compare
+from ._api.compare import compare_unpaired as compare_unpaired
+from ._api.evaluate import average_precision as average_precision
+from ._api.evaluate import evaluate as evaluate
+from ._api.evaluate import roc_auc as roc_auc
+from ._api.matrix import confusion_matrix as confusion_matrix
+from ._readers.files import is_saved_state as is_saved_state
+from ._readers.paths import File as File
+from ._readers.paths import list_files as list_files
+from ._results.comparison import Comparison as Comparison
+from ._results.evaluation import Evaluation as Evaluation
+from ._results.groups import Groups as Groups
+from ._results.groups import LeftOut as LeftOut
+from ._results.matrix import ConfusionMatrix as ConfusionMatrix
+from ._stats.best import check_goal as check_goal
+from ._stats.confusion import Confusion as Confusion
+from ._stats.intervals import Difference as Difference
+from ._stats.intervals import Interval as Interval
+from ._stats.metrics import Metric as Metric
+from ._stats.metrics import list_metrics as list_metrics
+from ._stats.rates import Rate as Rate
+from ._stats.rates import list_rates as list_rates
+from .errors import InputError as InputError
+from .errors import UndefinedWarning as UndefinedWarning
+
+__version__: str

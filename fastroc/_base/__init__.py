@@ -1,0 +1,1 @@
+"""Helpers that know nothing of classifiers. Every other package may use them."""

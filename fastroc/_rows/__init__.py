@@ -1,0 +1,1 @@
+"""Batches as checked rows. `read.read_rows` is the way in."""

@@ -1,0 +1,1 @@
+"""The mathematics: metrics, rates, curves, intervals and tests."""
