@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from fastroc._readers.batch import Request
-from fastroc._readers.text import blocks, csv_parts, records
+from fastroc._readers.text import chunks, csv_parts, records
 from fastroc.errors import InputError
 from tests.text_files import batches, read
 
@@ -131,8 +131,8 @@ def test_numbers_between_semicolons(cells, values):
     assert [row[1] for row in read("label;score\n" + "".join(f"1;{cell}\n" for cell in cells))] == values
 
 
-def test_the_first_rows_settle_the_decimal_mark_of_later_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 32)
+def test_the_first_rows_settle_the_decimal_mark_of_later_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 32)
     assert read("label\tscore\n1\t0,5\n" + "0\t1,234\n" * 20)[-1] == ("0", 1.234, 22)
 
 
@@ -143,7 +143,7 @@ def test_labels_with_few_values(labels):
     assert sorted(batch.columns["label"].dictionary.to_pylist()) == sorted({label.strip() for label in labels} - {""})
 
 
-def test_lines_are_counted_in_blocks_of_full_size():
+def test_lines_are_counted_in_chunks_of_full_size():
     *_, last = batches(b"label,score\r\n" + b"1,2\r\n" * 2_000_000)
     assert last.place(len(last.columns["score"]) - 1) == "line 2000001 of f"
 
@@ -157,14 +157,15 @@ def test_a_batch_has_the_names_as_requested():
 
 @pytest.mark.parametrize(("start", "more", "message"), [(b"", b"x", "longer than"), (b'"', b"1,2\n", "not closed")])
 def test_an_endless_record_is_refused_at_the_limit(monkeypatch, start, more, message):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 100)
-    monkeypatch.setattr(blocks, "LONGEST_RECORD", 1000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(chunks, "LONGEST_RECORD", 1000)
     stream = io.BytesIO(b"label,score\n" + start + more * 10_000)
     with pytest.raises(InputError, match=f"line 2 of f .*{message}"):
         list(csv_parts(stream, "f", Request(("score",), ("label",))))
     assert stream.tell() < 1500
 
 
+@pytest.mark.slow
 def test_a_clean_file_needs_neither_pandas_nor_arrow_compute():
     code = r"""
 import io, sys
@@ -192,11 +193,11 @@ def random_table(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_rows_and_lines_do_not_depend_on_where_blocks_end(monkeypatch, seed):
+def test_rows_and_lines_do_not_depend_on_where_chunks_end(monkeypatch, seed):
     rng = random.Random(seed)
     for _ in range(40):
         text, rows = random_table(rng)
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.randrange(1, 80))
+        monkeypatch.setattr(chunks, "CHUNK_BYTES", rng.randrange(1, 80))
         monkeypatch.setattr(records, "TAIL_BYTES", rng.randrange(1, 80))
         assert read(text) == rows, text
 
@@ -226,7 +227,7 @@ def test_a_mutated_file_is_read_as_python_reads_it_or_refused(monkeypatch, seed)
         for _ in range(rng.randrange(1, 4)):
             at = rng.randrange(rng.choice([25, len(data), len(data)]))
             data[at : at + rng.randrange(2)] = rng.choice([b"", *(bytes([byte]) for byte in b'",;\n\r\0\xff 1.e-')])
-        monkeypatch.setattr(blocks, "BLOCK_BYTES", rng.choice([64, 4096]))
+        monkeypatch.setattr(chunks, "CHUNK_BYTES", rng.choice([64, 4096]))
         try:
             rows = read(bytes(data))
         except InputError:

@@ -6,7 +6,7 @@ from math import inf
 
 import pytest
 
-from fastroc._readers.text import blocks, jsonl
+from fastroc._readers.text import chunks, jsonl
 from fastroc.errors import InputError
 from tests.text_files import batches, read_jsonl
 
@@ -17,8 +17,8 @@ def lines(key, values, **others):
     return "".join(json.dumps({"label": 1, "score": 0.5, **others, key: value}) + "\n" for value in values)
 
 
-def test_lines_are_counted_across_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
+def test_lines_are_counted_across_chunks(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 40)
     text = "\ufeff" + (ROW + "\n  \n").replace("\n", "\r\n") * 5 + '{"score": 2}'
     assert read_jsonl(text) == [*((1, 0.5, line) for line in range(1, 16, 3)), (None, 2, 16)]
 
@@ -60,11 +60,11 @@ def test_keys_not_in_use_may_hold_anything():
     assert read_jsonl(data) == [(1, 0.5, line) for line in range(1, 5)]
 
 
-def test_a_key_may_first_appear_in_a_later_block_up_to_the_limit(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 40)
+def test_a_key_may_first_appear_in_a_later_chunk_up_to_the_limit(monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 40)
     text = '{"score": 1}\n' * 30 + ROW
     assert [row[0] for row in read_jsonl(text)] == [None] * 30 + [1]
-    monkeypatch.setattr(jsonl, "KEY_SEARCH_BYTES", 100)
+    monkeypatch.setattr(jsonl, "FIELD_SEARCH_BYTES", 100)
     with pytest.raises(InputError, match="no key 'label' in the first"):
         read_jsonl(text)
 

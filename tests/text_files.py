@@ -1,4 +1,4 @@
-"""Reading bytes through the text readers alone, without the gate."""
+"""Reading bytes through the text readers alone, without the checks of rows."""
 
 import io
 
