@@ -13,12 +13,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import ROOT, assert_same, python, run_python, sample, true_auc
+from test_inputs import ROOT, assert_same, run_python, sample, true_auc
 
 import fastroc
 from fastroc._engine.threads import thread_count
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these need fork, signals and resource limits")
+
+HANG_SECONDS = 60
+"""After this long a child process is taken to hang. No test depends on its being any quicker."""
 
 SMALL_AUC = """
     import numpy as np, fastroc
@@ -26,6 +29,7 @@ SMALL_AUC = """
 """
 
 
+@pytest.mark.slow
 def test_eight_threads_at_once(tmp_path):
     def work(seed):
         data, path = sample(150_000, seed, ["f4", "f8"][seed % 2]), tmp_path / f"{seed}.parquet"
@@ -41,6 +45,7 @@ def test_eight_threads_at_once(tmp_path):
         list(pool.map(work, range(8)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_children_after_use_in_the_parent(method):
     code = """
@@ -55,6 +60,7 @@ def test_children_after_use_in_the_parent(method):
     assert run_python(code, method) == "True"
 
 
+@pytest.mark.slow
 def test_a_forked_child_and_its_parent_share_an_accumulator_that_has_spilled():
     code = """
         import os, numpy as np, fastroc
@@ -82,6 +88,7 @@ FORKS = """
 """
 
 
+@pytest.mark.slow
 def test_a_fork_while_another_thread_compiles():
     code = """
     from numba.core.compiler_lock import global_compiler_lock
@@ -94,9 +101,10 @@ def test_a_fork_while_another_thread_compiles():
     held.wait()
     print(in_child(lambda: roc_auc([0, 1], [1, 2])))
     """
-    assert run_python(FORKS + code, 60) == "0"
+    assert run_python(FORKS + code, HANG_SECONDS) == "0"
 
 
+@pytest.mark.slow
 def test_forks_while_other_threads_evaluate():
     code = """
     keys = np.zeros(300_000, "u8")
@@ -113,7 +121,7 @@ def test_forks_while_other_threads_evaluate():
     print(any(in_child(work) for _ in range(100)))
     busy = False
     """
-    assert run_python(FORKS + code, 5) == "False"
+    assert run_python(FORKS + code, HANG_SECONDS) == "False"
 
 
 @pytest.fixture
@@ -126,6 +134,7 @@ def stamps(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_processes_that_compile_at_once_and_then_a_cut_cache(tmp_path, cold):
     def run(dtype):
         return run_python(SMALL_AUC.format(dtype), env=cold)
@@ -142,12 +151,14 @@ def test_processes_that_compile_at_once_and_then_a_cut_cache(tmp_path, cold):
     assert stamps(tmp_path) != cut
 
 
+@pytest.mark.slow
 def test_a_cache_on_a_full_disk(tmp_path, cold):
     limit = "    import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert run_python(limit + SMALL_AUC.format("f4"), env=cold | {"PYTHONDONTWRITEBYTECODE": "1"}) == "0.75"
     assert stamps(tmp_path) == {}
 
 
+@pytest.mark.slow
 def test_a_package_and_a_home_that_cannot_be_written(tmp_path):
     shutil.copytree(Path(fastroc.__file__).parent, tmp_path / "fastroc", ignore=shutil.ignore_patterns("__pycache__"))
     # Permissions do not bind root, but nobody can make a folder where a file is.
@@ -160,6 +171,7 @@ def test_a_package_and_a_home_that_cannot_be_written(tmp_path):
     assert stamps(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_silence_and_no_global_setting_changed(tmp_path):
     code = """
         import decimal, gc, locale, logging, multiprocessing, os, random, signal, sys, threading, warnings
@@ -215,13 +227,17 @@ def test_threads_follow_the_environment_and_the_affinity(monkeypatch):
 
 LONG_RUNS = {
     "files": "fastroc.roc_auc('y', 's', data=sys.argv[1] + '*' * long, memory_limit='200MB', threads=2)",
-    "arrays": "fastroc.roc_auc(*(np.broadcast_to(v[0], 10**6 + 10**10 * long) for v in (y, s)), memory_limit='1GB')",
+    "arrays": (
+        "fastroc.roc_auc(*(np.broadcast_to(v[0], 10**6 + 10**10 * long) for v in (y, s)), "
+        "memory_limit='1GB', threads=2)"
+    ),
     "bootstrap": "fastroc.bootstrap(y, s, resamples=20 + 10**5 * long, threads=2)",
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", LONG_RUNS.values(), ids=LONG_RUNS)
-def test_ctrl_c_stops_a_long_run_within_a_second(tmp_path, call):
+def test_ctrl_c_stops_a_long_run_after_little_more_work(tmp_path, call):
     pq.write_table(pa.table(sample(1_000_000)), tmp_path / "a.parquet", use_dictionary=False)
     if "argv" in call:  # Each file is read once, so a long run takes many. Few distinct values keep them small.
         rows = np.arange(4_000_000)
@@ -229,29 +245,34 @@ def test_ctrl_c_stops_a_long_run_within_a_second(tmp_path, call):
         for i in range(500):
             shutil.copy(tmp_path / "a.parquet", tmp_path / f"a.parquet{i}")
     code = f"""
-        import signal, sys, threading, warnings, numpy as np, fastroc
+        import os, signal, sys, threading, time, warnings, numpy as np, fastroc
         signal.signal(signal.SIGINT, signal.default_int_handler)
         warnings.simplefilter("ignore")
         y, s = np.arange(300_000) % 2 == 0, np.random.default_rng(0).random(300_000)
+        def run(long):
+            {call}
+        def interrupt_once_under_way():
+            global work_at_signal
+            start = time.process_time()
+            while time.process_time() < start + 1:
+                time.sleep(0.01)
+            work_at_signal = time.process_time()
+            os.kill(os.getpid(), signal.SIGINT)
+        run(long=0)  # Compiles the kernels.
+        interrupter = threading.Thread(target=interrupt_once_under_way, daemon=True)
+        interrupter.start()
         try:
-            for long in 0, 1:
-                print(flush=True)
-                {call}
+            run(long=1)
         except KeyboardInterrupt:
-            print("threads", threading.active_count(), flush=True)
+            interrupter.join()
+            print(threading.active_count(), time.process_time() - work_at_signal)
     """
-    with subprocess.Popen(python(code, tmp_path / "a.parquet"), stdout=subprocess.PIPE, text=True, cwd=ROOT) as child:
-        try:
-            child.stdout.readline(), child.stdout.readline()
-            time.sleep(0.7)
-            child.send_signal(signal.SIGINT)
-            start = time.monotonic()
-            assert child.stdout.readline() == "threads 1\n"
-            assert time.monotonic() - start < 1
-        finally:
-            child.kill()
+    threads_left, processor_seconds = run_python(code, tmp_path / "a.parquet").split()
+    assert threads_left == "1"
+    assert float(processor_seconds) < 2  # One for each thread. Unlike the clock, this does not grow on a busy machine.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pairs", [700_000, 1_000_000, 1_300_000])
 def test_ctrl_c_stops_a_command_that_waits_for_input(pairs):
     """Any of the threads may be the one that waits."""
@@ -261,9 +282,9 @@ def test_ctrl_c_stops_a_command_that_waits_for_input(pairs):
         try:
             child.stdin.write(b"y,s\n" + b"0,0.25\n1,0.75\n" * pairs)
             child.stdin.flush()
-            time.sleep(0.5)
+            time.sleep(0.5)  # Lets it start to wait. An earlier signal must stop it too.
             child.send_signal(signal.SIGINT)
-            assert child.wait(5) == 130
+            assert child.wait(HANG_SECONDS) == 130
             assert (child.stdout.read(), child.stderr.read().strip()) == (b"", b"error: interrupted")
         finally:
             child.kill()
