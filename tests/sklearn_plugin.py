@@ -19,10 +19,12 @@ LEFT_OUT = {
 
 
 def without_match(check):
+    """Make `pytest.raises` or `pytest.warns` look at the type alone: fastroc words its messages differently."""
     return lambda *arguments, match=None, **options: check(*arguments, **options)
 
 
 def pytest_configure(config):
+    """Put fastroc's functions in place of scikit-learn's, before its tests import them."""
     patch = pytest.MonkeyPatch()
     config.add_cleanup(patch.undo)
     for name in fastroc.metrics.__all__:
@@ -32,6 +34,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
+    """Check that the tests did import fastroc's functions, and mark those that are known to fail."""
     for module in {item.module for item in items}:
         used = set(fastroc.metrics.__all__) & set(vars(module))
         assert used and all(getattr(module, name) is getattr(fastroc.metrics, name) for name in used)

@@ -1,6 +1,7 @@
 """fastroc.metrics against scikit-learn, call for call, on seeded random inputs."""
 
 import inspect
+import re
 import warnings
 
 import numpy as np
@@ -30,6 +31,7 @@ def outcome(module, name, arguments, options):
 
 
 def assert_same(ours, theirs, tolerance):
+    """Two results have the same types, shapes and values, at any depth."""
     assert type(ours) is type(theirs)
     if isinstance(theirs, dict):
         assert list(ours) == list(theirs)
@@ -45,21 +47,31 @@ def assert_same(ours, theirs, tolerance):
 
 def check(name, *arguments, tolerance=1e-12, **options):
     """Compare one call, and say whether it gave a result."""
-    (ours, our_warnings), (theirs, their_warnings) = (
-        outcome(module, name, arguments, options) for module in (fastroc.metrics, sklearn.metrics)
-    )
+    ours, our_warnings = outcome(fastroc.metrics, name, arguments, options)
+    theirs, their_warnings = outcome(sklearn.metrics, name, arguments, options)
     try:
         if isinstance(theirs, set):  # Whatever catches their error must catch ours.
             assert isinstance(ours, set) and ours >= theirs
             return False
         assert_same(ours, theirs, tolerance)
         # scikit-learn repeats a warning for each row of a samples average, and for each line of a report.
-        repeats = name == "classification_report" or options.get("average") == "samples"
-        assert set(our_warnings) == set(their_warnings) if repeats else our_warnings == their_warnings
+        if name == "classification_report" or options.get("average") == "samples":
+            assert set(our_warnings) == set(their_warnings)
+        else:
+            assert our_warnings == their_warnings
     except AssertionError as error:
         error.add_note(f"{name}(*{arguments}, **{options})")
         raise
     return True
+
+
+def option_names(name):
+    """The arguments of a function of scikit-learn, after the two arrays."""
+    return list(inspect.signature(getattr(sklearn.metrics, name)).parameters)[2:]
+
+
+def as_pandas(array):
+    return pd.Series(array) if array.ndim == 1 else pd.DataFrame(array)
 
 
 class Draw:
@@ -70,19 +82,17 @@ class Draw:
         self.rows = self.pick(1, 2, 3, 5, 8, 20, 100)
         self.classes = self.pick(*CLASSES)[: self.pick(1, 2, 2, 2, 2, 3, 4)]
         self.columns = self.pick(0, 0, 0, 2, 4)
-        self.form = self.pick(np.array, np.array, np.ndarray.tolist, lambda a: (pd.Series, pd.DataFrame)[a.ndim - 1](a))
+        self.form = self.pick(np.array, np.array, np.ndarray.tolist, as_pandas)
 
     def pick(self, *choices):
         return choices[self.rng.integers(len(choices))]
 
     def labels(self, may_be_sparse=False):
         if self.columns:
-            cells = (self.rng.random((self.rows, self.columns)) < self.pick(0.1, 0.5)).astype(
-                self.pick(int, bool, float)
-            )
-            return (
-                self.pick(self.form, sparse.csr_matrix, sparse.coo_array)(cells) if may_be_sparse else self.form(cells)
-            )
+            flags = self.rng.random((self.rows, self.columns)) < self.pick(0.1, 0.5)
+            cells = flags.astype(self.pick(int, bool, float))
+            form = self.pick(self.form, sparse.csr_matrix, sparse.coo_array) if may_be_sparse else self.form
+            return form(cells)
         values = self.rng.choice(self.classes, self.rows)
         if values.dtype.kind == "i" and set(self.classes) <= {0, 1}:
             values = values.astype(self.pick("i8", "?", "u1", "u2", ">i4", "f4") if self.form is np.array else int)
@@ -97,12 +107,14 @@ class Draw:
 
     def options(self, name):
         weights = self.rng.integers(0, 5, self.rows)
-        some = list(self.rng.permutation(self.columns or sorted(self.classes)).tolist())[: self.pick(1, 2, 9)]
+        shuffled = self.rng.permutation(self.columns or sorted(self.classes)).tolist()
+        subset = shuffled[: self.pick(1, 2, 9)]
+        with_stranger = [*subset, subset[0] * 7]
         choices = {
             "sample_weight": (self.form(weights), self.form(weights / 4), (weights + 1).astype("f4")),
             "pos_label": (self.classes[0], self.classes[-1], self.classes[-1], 1),
             "average": ("micro", "macro", "weighted", "samples", None),
-            "labels": (sorted(self.classes),) if name in AREAS else (some, [*some, some[0] * 7]),
+            "labels": (sorted(self.classes),) if name in AREAS else (subset, with_stranger),
             "normalize": (True, False) if name == "accuracy_score" else ("true", "pred", "all"),
             "multi_class": ("ovr", "ovo"),
             "max_fpr": (None, None, 0.3, 1),
@@ -113,26 +125,40 @@ class Draw:
             "target_names": ([f"class number {i}" for i in range(self.columns or len(self.classes))],),
             **dict.fromkeys(("drop_intermediate", "adjusted", "output_dict"), (True, False)),
         }
-        often = {"beta": 1, "multi_class": 0.9, "average": 0.8}
-        names = list(inspect.signature(getattr(sklearn.metrics, name)).parameters)[2:]
-        return {key: self.pick(*choices[key]) for key in names if self.rng.random() < often.get(key, 0.45)}
+        chances = {"beta": 1, "multi_class": 0.9, "average": 0.8}
+        options = {}
+        for option in option_names(name):
+            if self.rng.random() < chances.get(option, 0.45):
+                options[option] = self.pick(*choices[option])
+        return options
 
 
 @pytest.mark.parametrize("name", fastroc.metrics.__all__)
 def test_signature(name):
-    ours, theirs = (
-        [(p.name, p.kind, p.default) for p in inspect.signature(getattr(module, name)).parameters.values()]
-        for module in (fastroc.metrics, sklearn.metrics)
-    )
-    assert ours == theirs
+    def parameters(module):
+        signature = inspect.signature(getattr(module, name))
+        return [(parameter.name, parameter.kind, parameter.default) for parameter in signature.parameters.values()]
+
+    assert parameters(fastroc.metrics) == parameters(sklearn.metrics)
+
+
+@pytest.mark.parametrize("name", fastroc.metrics.__all__)
+def test_docstring_lists_every_argument(name):
+    function = getattr(fastroc.metrics, name)
+    _, _, arguments = inspect.getdoc(function).partition("Args:")
+    headings = re.findall(r"^    (\w[\w, ]*):", arguments, re.MULTILINE)
+    assert set(", ".join(headings).split(", ")) == set(inspect.signature(function).parameters)
 
 
 @pytest.mark.parametrize("name", CURVES + AREAS)
 def test_scores(name, trials=300):
     results = 0
     for draw in map(Draw, range(trials)):
-        columns = draw.columns or len(draw.classes) * (len(draw.classes) > 2 and name in AREAS)
-        labels, scores = draw.labels(), draw.scores(columns)
+        columns = draw.columns
+        if not columns and len(draw.classes) > 2 and name in AREAS:
+            columns = len(draw.classes)
+        labels = draw.labels()
+        scores = draw.scores(columns)
         options = draw.options(name)
         if name == "roc_auc_score" and "sample_weight" in options:
             # Whether scikit-learn raises or gives NaN for a class that weighs nothing depends on the other options.
@@ -161,8 +187,10 @@ def test_auc(x):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_enough_rows_for_threads(weighted):
-    rng, rows = np.random.default_rng(0), 600_000
-    labels, weights = rng.integers(0, 2, rows), rng.integers(0, 4, rows) / 2 if weighted else None
+    rng = np.random.default_rng(0)
+    rows = 600_000
+    labels = rng.integers(0, 2, rows)
+    weights = rng.integers(0, 4, rows) / 2 if weighted else None
     scores = (rng.normal(size=rows) + labels).astype("f4")
     for name in CURVES + AREAS:
         assert check(name, labels, scores, sample_weight=weights)
@@ -175,7 +203,8 @@ def test_many_classes(count, kind):
     rng = np.random.default_rng(count)
     actual = np.tile(np.arange(count), 20 if count < 1000 else 2)
     predicted = np.where(rng.random(len(actual)) < 0.5, actual, rng.integers(1, count, len(actual)))
-    actual, predicted, weights = actual.astype(kind), predicted.astype(kind), rng.random(len(actual))
+    actual, predicted = actual.astype(kind), predicted.astype(kind)
+    weights = rng.random(len(actual))
     assert check("precision_recall_fscore_support", actual, predicted, sample_weight=weights)
     assert check("accuracy_score", actual, predicted)
     if count < 1000:
@@ -206,7 +235,7 @@ def test_odd_numbers(values):
 
 @pytest.mark.parametrize("name", [name for name in fastroc.metrics.__all__ if name != "auc"])
 def test_bad_options(name):
-    for option in list(inspect.signature(getattr(sklearn.metrics, name)).parameters)[2:]:
+    for option in option_names(name):
         options = {"beta": 1} if name == "fbeta_score" else {}
         assert not check(name, [0, 1, 1], [0, 1, 0], **options | {option: object()})
 

@@ -21,6 +21,7 @@ from fastroc import InputError, metrics
 
 
 def python(*arguments, folder):
+    """Run a fresh interpreter that can import fastroc and the plugin, and return what it prints."""
     paths = os.pathsep.join([str(Path(__file__).parent), str(Path(__file__).parents[1])])
     environment = os.environ | {"PYTHONPATH": paths}
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=folder, env=environment)
@@ -28,6 +29,7 @@ def python(*arguments, folder):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_scikit_learns_own_tests(tmp_path):
     modules = [f"sklearn.metrics.tests.test_{name}" for name in ("ranking", "classification")]
     options = ["-q", "--disable-warnings", "-p", "sklearn_plugin", "-p", "no:cacheprovider"]
@@ -37,6 +39,7 @@ def test_scikit_learns_own_tests(tmp_path):
     assert counts["xfailed"] == len(LEFT_OUT)
 
 
+@pytest.mark.slow
 def test_scikit_learn_is_never_imported(tmp_path):
     program = """
 import sys, warnings
@@ -49,21 +52,22 @@ print(*[w.category.__name__ for w in caught if issubclass(w.category, UserWarnin
     assert python("-c", program, folder=tmp_path).split() == ["0.0", "nan", *["UndefinedMetricWarning"] * 2, "False"]
 
 
+@pytest.mark.slow
 def test_search_in_two_processes():
     features, numbers = make_classification(200, random_state=0)
     labels = np.array(["fraud", "ok"])[numbers]
 
     def search(module, jobs):
-        scorer, ranked = sklearn.metrics.make_scorer, {"response_method": "predict_proba"}
+        scorer = sklearn.metrics.make_scorer
+        ranked = {"response_method": "predict_proba"}
         scoring = {
             "auc": scorer(module.roc_auc_score, **ranked),
             "ap": scorer(module.average_precision_score, pos_label="fraud", **ranked),
             "f2": scorer(module.fbeta_score, beta=2, pos_label="fraud"),
         }
         grid = GridSearchCV(LogisticRegression(), {"C": [0.001, 1]}, scoring=scoring, refit="auc", n_jobs=jobs, cv=3)
-        return [grid.fit(features, labels).cv_results_["mean_test_auc"]] + [
-            grid.cv_results_[f"mean_test_{name}"] for name in ("ap", "f2")
-        ]
+        grid.fit(features, labels)
+        return [grid.cv_results_[f"mean_test_{name}"] for name in scoring]
 
     np.testing.assert_allclose(search(metrics, 2), search(sklearn.metrics, 1), rtol=1e-12, equal_nan=False)
 
@@ -100,6 +104,11 @@ def test_a_short_curve_does_not_keep_its_rows_in_memory(name):
 def test_a_class_that_weighs_nothing_has_no_auc():
     with pytest.warns(UndefinedMetricWarning):
         assert np.isnan(metrics.roc_auc_score([0, 1, 1], [0.1, 0.2, 0.3], sample_weight=[0, 1, 1]))
+
+
+def test_large_integer_weights_are_counted_exactly():
+    cells = metrics.confusion_matrix([0, 1, 1], [0, 1, 1], sample_weight=[2**61 + 1, 2**60 + 3, 5])
+    assert cells.tolist() == [[2**61 + 1, 0], [0, 2**60 + 8]]
 
 
 def test_a_class_may_first_appear_late():
