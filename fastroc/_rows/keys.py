@@ -1,8 +1,8 @@
 """Group keys as dense ids, and back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,28 @@ from .._readers.arrays import number_texts
 from .._readers.column import Column, either, mixed_zones
 from ..errors import InputError
 
-_lock = shared_lock()
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_MISSING_ID = 0
+"""The id of the missing key."""
+
+_ID_BITS = 32
+"""Two ids fit one 64-bit value, which is then numbered like any key."""
+_ID_MASK = (1 << _ID_BITS) - 1
+
+_SAMPLE_SIZE = 4096
+"""About so many values are looked at to guess the range of a column."""
+_LEAST_ROWS_PER_ID = 4
+"""A range gets ids only if it has this many rows for each, so that unused ids cost little."""
+_FARTHEST_RANGE = 2**62
+"""A range that starts nearer to 0 than this cannot overflow int64."""
+
+_LARGEST_EXACT_FLOAT = 2**53
+"""Past this, a float may be the rounding of several integers."""
+
+_kind_lock = shared_lock()
+"""Held while a column's kind is compared or changed."""
 
 
 def number_values(values: Array, known: Ids, threads: int | None, ranges: bool = False) -> Array:
@@ -22,90 +43,109 @@ def number_values(values: Array, known: Ids, threads: int | None, ranges: bool =
     ids = np.empty(len(values), np.uint32)
 
     def assign(part: slice) -> None:
-        known.assign(np.require(values[part], np.int64, ["C", "A"]).view(np.uint64), ids[part])
+        bits = np.require(values[part], np.int64, ["C", "A"]).view(np.uint64)
+        known.assign(bits, ids[part])
 
-    if ranges and len(known) == 1 and len(values) > sizes.SLICE and values.dtype.kind in "iu":
-        sample = values[:: len(values) // 4096 + 1]
-        least, size = int(sample.min()), int(sample.max()) - int(sample.min()) + 1
-        if size < len(values) // 4 and abs(least) < 2**62:
-            known.reserve(least - size // 128, size + size // 64)
+    is_unused = len(known) == 1  # It always has the missing key.
+    if ranges and is_unused and len(values) > sizes.SLICE and values.dtype.kind in "iu":
+        _reserve_range(values, known)
     each_slice(assign, len(ids), threads)
     return ids
 
 
-class _KeyColumn:
-    """The keys of one column. Id 0 is the missing key."""
+def _reserve_range(integers: Array, known: Ids) -> None:
+    """Give ids to the range that a sample of the integers covers, if they are dense in it."""
+    sample = integers[:: len(integers) // _SAMPLE_SIZE + 1]
+    least = int(sample.min())
+    size = int(sample.max()) - least + 1
+    if size < len(integers) // _LEAST_ROWS_PER_ID and abs(least) < _FARTHEST_RANGE:
+        margins = size // 64  # The sample may have missed the extremes. Half of this goes to each end.
+        known.reserve(least - margins // 2, size + margins)
 
-    def __init__(self, dense: bool) -> None:
-        self.dense = dense
-        self.kind = ""
-        """"text", or a NumPy type. It is empty until a key is seen."""
-        self.zone, self.untyped = "", False
-        self.known: Ids | TextIds = Ids()
+
+@dataclass(slots=True, eq=False)
+class _KeyColumn:
+    """The keys of one column, and their ids."""
+
+    known: Ids | TextIds
+    use_ranges: bool
+    """Whether ids may be given to a whole range of integers. See `number_values`."""
+    kind: str = ""
+    """The word "text", or the name of a NumPy type. It is empty until a key is seen."""
+    zone: str = ""
+    """The time zone, if the keys are times that have one."""
+    untyped: bool = False
+    """Whether every key came from a text file or a folder's name, where "7" may be a number."""
+
+    def fork(self) -> "_KeyColumn":
+        return _KeyColumn(self.known, self.use_ranges, self.kind, self.zone, self.untyped)
 
     def number(self, column: Column, threads: int | None) -> Array:
+        """The id of each row's key. New keys get new ids."""
         if column.categories is not None:
-            table = self.number(replace(column.categories, untyped=column.untyped), threads)
-            ids = np.empty(len(column), np.uint32)
-            each_slice(lambda part: table.take(column.values[part], out=ids[part], mode="clip"), len(ids), threads)
+            id_of_category = self.number(replace(column.categories, untyped=column.untyped), threads)
+            ids = _look_up(id_of_category, column.values, threads)
         else:
-            column = _normal(column)
+            column = _as_keys(column)
             if not len(column) or (column.missing is not None and column.missing.all()):
-                return np.zeros(len(column), np.uint32)
-            with _lock:
-                column = self._adapt(column)
+                return np.full(len(column), _MISSING_ID, np.uint32)  # Such a column must not set the kind.
+            with _kind_lock:
+                column = self._reconcile(column)
             if isinstance(self.known, TextIds):
                 ids = number_texts(column, self.known, threads)
             else:
-                ids = number_values(column.values, self.known, threads, self.dense)
+                ids = number_values(column.values, self.known, threads, self.use_ranges)
         if column.missing is not None:
-            ids[column.missing] = 0
+            ids[column.missing] = _MISSING_ID
         return ids
 
-    def _adapt(self, column: Column) -> Column:
-        """The column with keys of this one's kind, which the first column sets."""
-        kind = "text" if column.is_text else "int64" if column.values.dtype.kind in "iu" else column.values.dtype.name
-        if kind == "int64" and column.values.dtype == np.uint64 and column.values.max() >> 63:
-            kind = "uint64"
+    def _reconcile(self, column: Column) -> Column:
+        """Convert a column to the kind of the keys so far, which the first column sets. Refuse it if it cannot be."""
+        kind = _kind_of(column)
         if not self.kind:
-            self.kind, self.zone, self.untyped = kind, column.unit, column.untyped
+            self.kind = kind
+            self.zone = column.unit
+            self.untyped = column.untyped
             self.known = TextIds() if kind == "text" else Ids()
-        if kind.startswith("datetime") and self.kind.startswith("datetime") and bool(column.unit) != bool(self.zone):
+        both_are_times = kind.startswith("datetime") and self.kind.startswith("datetime")
+        if both_are_times and bool(column.unit) != bool(self.zone):
             raise mixed_zones(column.name)
         if kind == self.kind:
             self.untyped &= column.untyped
             return column
-        if {kind, self.kind} == {"int64", "uint64"}:
-            assert isinstance(self.known, Ids)
-            if (column.values if kind == "int64" else self.known.values.view(np.int64)).min() >= 0:
-                self.kind = "uint64"
-                return column
-        if {kind, self.kind} == {"datetime64[ns]", "datetime64[us]"}:
-            moments = column.values.astype(self.kind)
-            if ((moments.astype(kind) == column.values) | column.missing).all():
-                return replace(column, values=moments)
-        if {kind, self.kind} == {"int64", "text"} and (self.untyped or column.untyped):
-            from .._base.arrow import to_arrow
-            from .._readers.arrow import from_arrow
-            from .whole_keys import as_whole_numbers
+        kinds = {kind, self.kind}
+        converted = None
+        if kinds == {"int64", "uint64"}:
+            converted = self._make_unsigned(column)
+        elif kinds == {"datetime64[ns]", "datetime64[us]"}:
+            converted = _in_time_unit(column, self.kind)
+        elif kinds == {"int64", "text"} and (self.untyped or column.untyped):
+            converted = _swap_text_and_integers(column)
+        if converted is None:
+            raise InputError(
+                f"{column.name} has {kind} keys, where other rows have {self.kind} keys: cast them to one type"
+            )
+        return converted
 
-            same = as_whole_numbers(column.values) if column.is_text else to_arrow(column.values).cast("large_string")
-            if same is not None:
-                adapted = from_arrow(same, column.name)
-                return replace(adapted, missing=either(column.missing, adapted.missing))
-        raise InputError(
-            f"{column.name} has {kind} keys, where other rows have {self.kind} keys: cast them to one type"
-        )
+    def _make_unsigned(self, column: Column) -> Column | None:
+        """Let signed and unsigned keys meet as uint64, whose bits are the same. None if a signed key is negative."""
+        assert isinstance(self.known, Ids)
+        signed = self.known.values.view(np.int64) if self.kind == "int64" else column.values
+        if signed.min() < 0:
+            return None
+        self.kind = "uint64"
+        return column
 
     def may_spell_numbers(self) -> bool:
-        """Whether the keys are untyped text with more in it than the digits and signs of plain integers."""
+        """Whether the keys are untyped text with more in it than digits and signs, as "7.0" and "NA" have."""
         if not self.untyped or not isinstance(self.known, TextIds):
             return False
         offsets, data = self.known.texts
-        return bool(data[: offsets[-1]].tobytes().strip(b"-0123456789"))
+        all_texts = data[: offsets[-1]].tobytes()
+        return bool(all_texts.strip(b"-0123456789"))
 
-    def keys(self) -> Any:
-        """The key of each id, as an Arrow array."""
+    def keys(self) -> "pa.Array":
+        """The key of each id."""
         import pyarrow as pa
 
         from .._base.arrow import text_array, to_arrow
@@ -113,39 +153,80 @@ class _KeyColumn:
         if not self.kind:
             return pa.nulls(1)
         if isinstance(self.known, Ids):
-            values = self.known.values
-            typed = values.astype(bool) if self.kind == "bool" else values.view(self.kind)
-            return to_arrow(typed, _only_first(len(values)), self.zone)
+            bits = self.known.values
+            values = bits.astype(bool) if self.kind == "bool" else bits.view(self.kind)
+            return to_arrow(values, _is_missing_id(len(values)), self.zone)
         offsets, data = self.known.texts
-        raw = text_array(offsets, data, _only_first(len(offsets) - 1))
+        binary = text_array(offsets, data, _is_missing_id(len(offsets) - 1))
         try:
-            return raw.cast(pa.large_string())
-        except pa.ArrowInvalid:
-            return raw
+            return binary.cast(pa.large_string())
+        except pa.ArrowInvalid:  # They are not UTF-8.
+            return binary
 
 
-def _only_first(size: int) -> Array:
-    mask = np.zeros(size, bool)
-    mask[0] = True
+def _look_up(table: Array, positions: Array, threads: int | None) -> Array:
+    """`table[positions]`, on threads. A missing row's position is arbitrary, so it may be out of range."""
+    values = np.empty(len(positions), table.dtype)
+    each_slice(lambda part: table.take(positions[part], out=values[part], mode="clip"), len(values), threads)
+    return values
+
+
+def _is_missing_id(id_count: int) -> Array:
+    """For each id of a column, whether it is that of the missing key."""
+    mask = np.zeros(id_count, bool)
+    mask[_MISSING_ID] = True
     return mask
 
 
-def _normal(column: Column) -> Column:
-    """A column of text, integers, booleans, days, or micro- or nanoseconds."""
+def _kind_of(column: Column) -> str:
+    """What a column's keys are held as. Integers of any width are int64, unless one is too large for that."""
+    if column.is_text:
+        return "text"
+    values: Array = column.values
+    if values.dtype == np.uint64 and values.max() >= 2**63:
+        return "uint64"
+    return "int64" if values.dtype.kind in "iu" else values.dtype.name
+
+
+def _in_time_unit(column: Column, kind: str) -> Column | None:
+    """Times in another unit, or None if that would change any."""
+    times = column.values.astype(kind)
+    unchanged = times.astype(column.values.dtype) == column.values
+    if (unchanged | column.missing).all():
+        return replace(column, values=times)
+    return None
+
+
+def _swap_text_and_integers(column: Column) -> Column | None:
+    """Integers as text, or text as integers. None if some text is not a whole number."""
+    from .._base.arrow import to_arrow
+    from .._readers.arrow import from_arrow
+    from .whole_keys import as_whole_numbers
+
+    keys = as_whole_numbers(column.values) if column.is_text else to_arrow(column.values).cast("large_string")
+    if keys is None:
+        return None
+    swapped = from_arrow(keys, column.name)
+    return replace(swapped, missing=either(column.missing, swapped.missing))
+
+
+def _as_keys(column: Column) -> Column:
+    """A column as text, integers, booleans, days, microseconds or nanoseconds. Anything else is refused."""
     if column.is_text:
         return column
-    values, letter = column.values, column.values.dtype.kind
+    values: Array = column.values
+    letter = values.dtype.kind
     if values.ndim == 1 and letter in "biu" and not column.decimals:
         return column
     if values.ndim == 1 and letter == "M":
-        unit = np.datetime_data(values.dtype)[0]
-        unit = "D" if unit in "YMWD" else "ns" if unit == "ns" else "us"
-        return replace(column, values=values.astype(f"M8[{unit}]"), missing=either(column.missing, np.isnat(values)))
-    if values.ndim == 1 and letter == "f":  # As pandas holds integers when some are missing.
+        times = values.astype(f"datetime64[{_key_unit(values)}]")
+        return replace(column, values=times, missing=either(column.missing, np.isnat(values)))
+    if values.ndim == 1 and letter == "f":  # pandas holds integers as floats when some are missing.
         missing = either(column.missing, np.isnan(values))
-        values = np.where(missing, 0, values).astype(np.float64)  # type: ignore[arg-type]
-        if ((values == np.floor(values)) & (np.abs(values) <= 2**53)).all():
-            return replace(column, values=values.astype(np.int64), missing=missing)
+        assert missing is not None
+        floats = np.where(missing, 0, values).astype(np.float64)
+        if ((floats == np.floor(floats)) & (np.abs(floats) <= _LARGEST_EXACT_FLOAT)).all():
+            return replace(column, values=floats.astype(np.int64), missing=missing)
     if letter in "US" or (letter == "O" and all(isinstance(key, str | None) for key in values)):
         from .._base.arrow import from_strings
 
@@ -155,15 +236,41 @@ def _normal(column: Column) -> Column:
     )
 
 
+def _key_unit(times: Array) -> str:
+    """The unit in which dates or times are held as keys."""
+    unit, _ = np.datetime_data(times.dtype)
+    if unit in ("Y", "M", "W", "D"):
+        return "D"
+    return "ns" if unit == "ns" else "us"
+
+
 class GroupIndex:
-    """An id for each combination of keys. It only grows, so ids stay good; some of them may have no rows."""
+    """An id for each combination of keys. It only grows, so ids stay good; some of them may have no rows.
+
+    With one column, a group's id is its key's. Each further column is joined on in turn: the id so far and that
+    column's id make a pair, and the pairs are numbered.
+    """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = tuple(names)
-        self._columns = [_KeyColumn(len(names) == 1) for _ in names]
+        self._columns = [_KeyColumn(Ids(), use_ranges=len(names) == 1) for _ in names]
         self._pairs = [Ids() for _ in names[1:]]
+        """For each column after the first, the ids of its pairs."""
+
+    def fork(self) -> "GroupIndex":
+        """An index with the same ids, whose columns can change their kind, zone and `untyped` without changing these.
+
+        An update numbers its rows in a fork, so that it leaves this index usable if it fails. No table is copied: ids
+        that either index adds may show in the other, where they have no rows.
+        """
+        fork = GroupIndex.__new__(GroupIndex)  # `__init__` would allocate tables.
+        fork.names = self.names
+        fork._columns = [column.fork() for column in self._columns]
+        fork._pairs = self._pairs
+        return fork
 
     def __len__(self) -> int:
+        """The number of ids, with or without rows."""
         return len(self._pairs[-1] if self._pairs else self._columns[0].known)
 
     @property
@@ -172,42 +279,52 @@ class GroupIndex:
 
     @property
     def untyped(self) -> list[bool]:
+        """For each column, whether all its keys came from text files or folder names."""
         return [column.untyped for column in self._columns]
 
     def number(self, columns: Sequence[Column], threads: int | None) -> Array:
-        """Each row's group."""
+        """The id of each row's group. New groups get new ids."""
         ids = self._columns[0].number(columns[0], threads)
-        for own, column, pairs in zip(self._columns[1:], columns[1:], self._pairs, strict=True):
-            ids = number_values(ids.astype(np.int64) << 32 | own.number(column, threads), pairs, threads)
+        for key_column, column, pairs in zip(self._columns[1:], columns[1:], self._pairs, strict=True):
+            packed = (ids.astype(np.int64) << _ID_BITS) | key_column.number(column, threads)
+            ids = number_values(packed, pairs, threads)
         return ids
 
-    def key_arrays(self) -> list[Any]:
-        """An Arrow array for each column, with the key of each id."""
+    def key_arrays(self) -> "list[pa.Array]":
+        """For each column, the key of each id."""
         if not self._pairs:
             return [self._columns[0].keys()]
         from .._base.arrow import to_arrow
 
-        return [own.keys().take(to_arrow(ids)) for own, ids in zip(self._columns, self._column_ids(), strict=True)]
+        columns = zip(self._columns, self._key_ids(), strict=True)
+        return [column.keys().take(to_arrow(key_ids)) for column, key_ids in columns]
 
-    def _column_ids(self) -> list[Array]:
-        """For each column, its own id in each combination."""
-        ids, found = np.arange(len(self)), []
+    def _key_ids(self) -> list[Array]:
+        """For each of several columns, the id of each group's key in it. This takes the pairs apart, last first."""
+        ids = np.arange(len(self))
+        by_column: list[Array] = []
         for pairs in reversed(self._pairs):
-            both = pairs.values[ids]
-            ids = both >> 32
-            found.append(both & 0xFFFFFFFF)
-        return [ids, *found[::-1]]
+            packed = pairs.values[ids]
+            by_column.insert(0, packed & _ID_MASK)
+            ids = packed >> _ID_BITS
+        by_column.insert(0, ids)
+        # A fork that saw a column's first key has a table of its own for it, but still shares the pairs. Its groups
+        # may then name ids that are unknown here. They have no rows here, so any key will do.
+        for column, key_ids in zip(self._columns, by_column, strict=True):
+            key_ids[key_ids >= len(column.known)] = _MISSING_ID
+        return by_column
 
     def keyless(self) -> Array:
-        """Whether each id lacks a key, in any column."""
+        """For each id, whether it lacks a key in any column."""
         if not self._pairs:
-            return _only_first(len(self))
-        return np.asarray(np.any([ids == 0 for ids in self._column_ids()], axis=0))
+            return _is_missing_id(len(self))
+        return np.asarray(np.any([key_ids == _MISSING_ID for key_ids in self._key_ids()], axis=0))
 
     def with_whole_numbers(self, used: Callable[[], Array]) -> "tuple[GroupIndex, Array] | None":
         """A new index in which "7" and "7.0" are one key, and the new id of each old one. None if nothing changes.
 
-        That takes a column from text in which every key is a whole number. `used()` says which ids have rows.
+        It changes each untyped column in which every key is a whole number. `used()` says which ids have rows: the
+        keys of the others do not count.
         """
         suspects = [i for i, column in enumerate(self._columns) if column.may_spell_numbers()]
         if not suspects:
@@ -215,25 +332,31 @@ class GroupIndex:
         from .._base.arrow import to_arrow
         from .whole_keys import as_whole_numbers
 
-        old = np.flatnonzero(used())
-        keys, untyped = [array.take(to_arrow(old)) for array in self.key_arrays()], self.untyped
+        used_ids = np.flatnonzero(used())
+        keys = [array.take(to_arrow(used_ids)) for array in self.key_arrays()]
+        untyped = self.untyped
         for i in suspects:
             numbers = as_whole_numbers(keys[i])
             if numbers is not None and numbers.null_count < len(numbers):
-                keys[i], untyped[i] = numbers, False
+                keys[i] = numbers
+                untyped[i] = False
         if untyped == self.untyped:
             return None
-        index, ids = GroupIndex(self.names), np.zeros(len(self), np.uint32)
-        ids[old] = index.number(key_columns(keys, self.names, untyped), 1)
-        return index, ids
+        index = GroupIndex(self.names)
+        new_ids = np.zeros(len(self), np.uint32)
+        new_ids[used_ids] = index.number(key_columns(keys, self.names, untyped), threads=1)
+        return index, new_ids
 
     def renumber(self, other: "GroupIndex", threads: int | None) -> Array:
-        """The id here of each of another index's ids."""
+        """The id here of each of another index's ids. Groups that are new here are added."""
         return self.number(key_columns(other.key_arrays(), other.names, other.untyped), threads)
 
 
-def key_columns(keys: Sequence[Any], names: Sequence[str], untyped: Sequence[bool]) -> list[Column]:
+def key_columns(keys: "Sequence[pa.Array]", names: Sequence[str], untyped: Sequence[bool]) -> list[Column]:
+    """Turn what `GroupIndex.key_arrays` gives back into columns that an index can number."""
     from .._readers.arrow import from_arrow
 
-    columns = zip(keys, names, untyped, strict=True)
-    return [replace(from_arrow(array, f"column {name!r}"), untyped=loose) for array, name, loose in columns]
+    columns = []
+    for array, name, is_untyped in zip(keys, names, untyped, strict=True):
+        columns.append(replace(from_arrow(array, f"column {name!r}"), untyped=is_untyped))
+    return columns
