@@ -18,8 +18,8 @@ from ._results.evaluation import Evaluation as Evaluation
 from ._results.groups import Groups as Groups
 from ._results.groups import LeftOut as LeftOut
 from ._results.matrix import ConfusionMatrix as ConfusionMatrix
-from ._stats.best import check_goal as check_goal
 from ._stats.confusion import Confusion as Confusion
+from ._stats.goal import check_goal as check_goal
 from ._stats.intervals import Difference as Difference
 from ._stats.intervals import Interval as Interval
 from ._stats.metrics import Metric as Metric

@@ -18,9 +18,10 @@ from .._engine.sweep import block_auc
 from .._engine.threads import checkpoint, each, slices
 from .._options import Options
 from .._results.evaluation import Evaluation
-from .._stats.best import BETTER_LOW, Goal
 from .._stats.confusion import COUNTS, RATES
+from .._stats.goal import Goal
 from .._stats.intervals import Interval
+from .._stats.rates import find_rate
 from ..errors import InputError
 from .paired import Paired, Ranking, read_paired
 
@@ -60,7 +61,7 @@ def _measure(metric: Any, settings: dict[str, Any]) -> tuple[Callable[[Evaluatio
         raise InputError(
             f"{metric} needs either one threshold=, or a constraint such as at_least={{'specificity': 0.9}}"
         )
-    goal = {"minimize" if metric in BETTER_LOW else "maximize": metric, **settings}
+    goal = {"minimize" if find_rate(metric).better == "low" else "maximize": metric, **settings}
     return lambda result: getattr(result.best(**goal), metric), within
 
 

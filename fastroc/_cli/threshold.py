@@ -44,7 +44,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Find the best threshold, by a rate or by costs, under constraints."""
-    from .._stats.best import Goal
+    from .._stats.goal import Goal
 
     costs = [cost for cost in (cost_fp, cost_fn) if cost is not None]
     if len(costs) == 1 or not all(0 <= cost < 1e100 for cost in costs):
@@ -56,7 +56,7 @@ def command(
     def cost(point: Any) -> Any:
         return float(costs[0]) * point.fp + float(costs[1]) * point.fn
 
-    goal = {
+    goal: dict[str, Any] = {
         "maximize": maximize and maximize.lower(),
         "minimize": cost if costs else minimize and minimize.lower(),
         "at_least": _bounds(at_least, max),

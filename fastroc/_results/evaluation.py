@@ -27,9 +27,10 @@ from .._engine.threads import thread_count
 from .._options import Options
 from .._rows.gate import check_total
 from .._stats import probability
-from .._stats.best import Goal, Metric, find_best
+from .._stats.best import find_best
 from .._stats.confusion import Confusion, share
 from .._stats.curves import Curve, Frame
+from .._stats.goal import Goal, RateOrFunction
 from .._stats.intervals import NEEDS_KIND, Interval, Spread, auc_interval
 from ..errors import InputError, UndefinedWarning
 
@@ -340,9 +341,9 @@ class Evaluation(Holding, Shown):
 
     def best(
         self,
-        maximize: Metric | None = None,
+        maximize: RateOrFunction | None = None,
         *,
-        minimize: Metric | None = None,
+        minimize: RateOrFunction | None = None,
         at_least: Mapping[Any, float] | None = None,
         at_most: Mapping[Any, float] | None = None,
     ) -> Confusion:

@@ -93,7 +93,7 @@ class Confusion(Shown):
         vars(self).update(tp=tp, fp=fp, positives=positives, negatives=negatives, _threshold=threshold)
         return self
 
-    def _like(self, tp: Any, fp: Any, threshold: Any) -> "Confusion":
+    def with_counts(self, tp: Any, fp: Any, threshold: Any) -> "Confusion":
         """Another point of the same curve."""
         point = Confusion._of(tp, fp, self.positives, self.negatives, threshold)
         point._squares = self._squares
