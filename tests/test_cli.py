@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from test_inputs import ROOT, run_python, sample, true_auc
 
 import fastroc
 from fastroc._cli import COMMANDS
+from fastroc._cli.json_output import print_json
 
 DATA = sample(2000, dtype="float64")
 DATA |= {"worse": DATA["s"] + 8 * DATA["w"], "minus": -DATA["s"], "guess": DATA["s"] > 0.5, "one": np.ones(2000, int)}
@@ -33,20 +35,23 @@ def cli(command):
 
 
 def process(line, **options):
+    """Run a command line in a new process, with the options of `subprocess.run`."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | options.pop("env", {})
     return subprocess.run([sys.executable, "-m", "fastroc", *line.split()], env=environment, **options)
 
 
 def test_evaluate_as_json(cli):
-    found = cli(f"evaluate {ONE} --threshold 0.5 --interval delong --level 0.9 --json").json
-    assert {name: found[name] for name in RESULT.to_dict()} == RESULT.to_dict()
-    assert (found["at"], found["best"]) == (RESULT.at(0.5).to_dict(), RESULT.best("f1").to_dict())
-    assert found["auc_interval"] == RESULT.auc_interval(0.9, "delong").to_dict()
+    printed = cli(f"evaluate {ONE} --threshold 0.5 --interval delong --level 0.9 --json").json
+    assert {name: printed[name] for name in RESULT.to_dict()} == RESULT.to_dict()
+    assert (printed["at"], printed["best"]) == (RESULT.at(0.5).to_dict(), RESULT.best("f1").to_dict())
+    assert printed["auc_interval"] == RESULT.auc_interval(0.9, "delong").to_dict()
 
 
 def test_the_summary(cli):
-    out, best, at = cli(f"evaluate {ONE} --threshold 0.5").out, RESULT.best("f1"), RESULT.at(0.5)
+    out = cli(f"evaluate {ONE} --threshold 0.5").out
+    best = RESULT.best("f1")
+    at = RESULT.at(0.5)
     for row in (
         ["AUC", f"{RESULT.auc:.6f}", "0.500000", f"{RESULT.auc_interval().low:.6f}"],
         ["average precision", f"{RESULT.average_precision:.6f}", f"{DATA['y'].mean():.6f}"],
@@ -67,8 +72,8 @@ def test_a_reversed_model_gets_a_hint_and_is_not_flipped(cli):
 
 def test_the_reference_predictions(cli, shared):
     path = shared / "reference/predictions/employment_MA_reference.pq"
-    found = cli("evaluate --label employed --score predicted_probability --json", path).json
-    assert (found["auc"], found["average_precision"]) == pytest.approx(
+    printed = cli("evaluate --label employed --score predicted_probability --json", path).json
+    assert (printed["auc"], printed["average_precision"]) == pytest.approx(
         (0.903360969060035, 0.8810599197026445), abs=1e-12
     )
 
@@ -76,9 +81,37 @@ def test_the_reference_predictions(cli, shared):
 def test_json_is_strict(cli):
     pq.write_table(pa.table({"y": [0, 1, 1], "s": [-np.inf, 0, np.inf], "g": [None, "a", "a"]}), "a.parquet")
     assert cli(f"curve {ONE} --json").json["threshold"] == [None, "inf", 0, "-inf"]
-    found = cli(f"evaluate {ONE} --by g --threshold -inf --json").json
-    assert (found["at"]["threshold"], found["at"]["npv"], found["auc_interval"]["low"]) == ("-inf", None, None)
-    assert [(group["g"], group["auc"]) for group in found["groups"]] == [("a", None), (None, None)]
+    printed = cli(f"evaluate {ONE} --by g --threshold -inf --json").json
+    assert (printed["at"]["threshold"], printed["at"]["npv"], printed["auc_interval"]["low"]) == ("-inf", None, None)
+    assert [(group["g"], group["auc"]) for group in printed["groups"]] == [("a", None), (None, None)]
+
+
+def test_streamed_rows_are_strict_json_too(capsys):
+    tables = [pa.table({"loss": [1.0, np.nan]}), pa.table({"loss": [np.inf, -np.inf, np.nan, 0.1]})]
+    print_json({"groups": iter(tables)})
+    losses = [row["loss"] for row in json.loads(capsys.readouterr().out)["groups"]]
+    assert repr(losses) == repr([1.0, None, "inf", "-inf", None, 0.1])
+
+
+@pytest.mark.parametrize("name", fastroc.list_metrics())
+def test_every_metric_makes_a_gate(cli, name):
+    columns = DATA | {"s": 1 / (1 + np.exp(-DATA["s"]))}
+    pq.write_table(pa.table(columns), "a.parquet")
+    groups = fastroc.evaluate("y", "s", data=columns, by="g")
+    for flags, least in ("", groups.overall.metric(name)), ("--by g", groups.metric(name).min()):
+        cli(f"evaluate {ONE} {flags} --require {name}>={least - 1e-9}")
+        assert f"{name} is {least:.10g}" in cli(f"evaluate {ONE} {flags} --require {name}>{least + 1e-9}", status=1).err
+
+
+def test_the_table_of_metrics_decides_what_is_shown(cli, monkeypatch):
+    metrics = fastroc.list_metrics()
+    metrics["gini"] = replace(metrics["gini"], title="toy", shown_in=("tables", "report"))
+    monkeypatch.setattr(fastroc, "list_metrics", lambda: metrics)
+    assert re.search(rf"toy +{RESULT.gini:.6f}", cli(f"evaluate {ONE}").out)
+    for flags, title in ("", "<dt>Toy</dt>"), ("--score worse", ">Toy</th>"):
+        cli(f"report {ONE} {flags} -o report.html")
+        page = Path("report.html").read_text("utf-8")
+        assert title in page and f">{RESULT.gini:.3f}<" in page
 
 
 @pytest.mark.parametrize("label", ["one", "none"])
@@ -101,8 +134,8 @@ def test_scores_that_floats_would_blur(cli):
 def test_groups(cli):
     groups = fastroc.evaluate("y", "s", data=DATA, by=["g", "one"], weight="w")
     line = f"evaluate {ONE} --by g --by one --weight w"
-    found = cli(f"{line} --json").json
-    assert (found["groups"], found["overall"]["auc"]) == (groups.to_arrow().to_pylist(), groups.overall.auc)
+    printed = cli(f"{line} --json").json
+    assert (printed["groups"], printed["overall"]["auc"]) == (groups.to_arrow().to_pylist(), groups.overall.auc)
     out = cli(f"{line} --top 2 -o groups.parquet").out
     assert pq.read_table("groups.parquet") == groups.to_arrow()
     assert [f"{group.auc:.4f}" in out for group in sorted(groups.values(), key=lambda g: g.rows)] == [0, 0, 0, 1, 1]
@@ -296,7 +329,7 @@ def test_require(cli, line, status):
     ],
 )
 def test_bad_input_gets_one_message(cli, line, word):
-    for flag in ["", "--json"][: 1 if line.startswith("report") else 2]:
+    for flag in [""] if line.startswith("report") else ["", "--json"]:
         _, out, err = cli(f"{line} {flag}", status=2)
         assert (out, err.count("\n"), os.listdir()) == ("", 1, ["a.parquet"])
         assert word in err
@@ -330,13 +363,14 @@ def test_help(cli, name):
     assert f"Usage: fastroc {name}" in cli(f"{name} --help").out
 
 
-def test_help_loads_no_kernels():
+@pytest.mark.parametrize("flag", ["--help", "--version"])
+def test_help_and_version_load_no_large_library(flag):
     code = """
         import atexit, sys, fastroc._cli
-        atexit.register(lambda: print({"numba", "pyarrow", "matplotlib"} & set(sys.modules)))
+        atexit.register(lambda: print({"numpy", "numba", "pyarrow", "matplotlib"} & set(sys.modules)))
         fastroc._cli.main()
     """
-    assert run_python(code, "--help").endswith("set()")
+    assert run_python(code, flag).endswith("set()")
 
 
 def test_the_script_and_the_module_are_one_program(cli):
@@ -386,7 +420,8 @@ def test_progress_shows_on_a_terminal(cli):
     run = process(f"evaluate {ONE} --json", stderr=terminal, env={"TERM": "xterm"})
     os.write(terminal, b".")
     shown = os.read(screen, 1 << 16)
-    os.close(screen), os.close(terminal)
+    os.close(screen)
+    os.close(terminal)
     assert json.loads(run.stdout)["rows"] == 2000
     assert b" rows" in shown
 
@@ -406,6 +441,7 @@ def test_compare_says_what_widens_or_rules_out_an_interval(cli):
 
 def test_a_percentage_makes_no_gate_that_cannot_fail(cli):
     assert "'fpr<=0.05'" in cli(f"evaluate {ONE} --threshold 0 --require fpr<=5", status=2).err
+    assert "'auc<=0.8'" in cli(f"evaluate {ONE} --require auc<=80", status=2).err
     assert "'p<0.05'" in cli(f"compare {ONE} --score worse --require p<5", status=2).err
     assert "--at-most fpr=0.05" in cli(f"threshold {ONE} --at-most fpr=5", status=2).err
 

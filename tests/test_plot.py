@@ -1,7 +1,10 @@
 """The plots draw the results' own figures, and cope with whatever a result can hold."""
 
+import inspect
+import re
 import subprocess
 import sys
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -31,6 +34,7 @@ ODD = {
     "huge integers": lambda: fastroc.evaluate(Y, 2**62 + (P * 500).astype(np.int64)),
     "binned": lambda: fastroc.BinnedAccumulator(bins=256).update(Y, P).result(),
 }
+EXACT_PROBABILITIES = {"only positives", "only negatives", "one score", "weights of no kind"}
 
 
 def new_axes():
@@ -42,14 +46,16 @@ def legend(ax):
 
 
 def bars(ax, outcome):
-    return next(each for each in ax.containers if each.get_label() == f"_{outcome}")
+    return next(container for container in ax.containers if container.get_label() == f"_{outcome}")
 
 
 @pytest.mark.parametrize("case", ODD)
 def test_odd_results_draw_without_a_warning_or_a_change_of_settings(case):
-    result, settings, figure = ODD[case](), dict(matplotlib.rcParams), Figure()
+    result = ODD[case]()
+    settings = dict(matplotlib.rcParams)
+    figure = Figure()
     for function, ax in zip(PLOTS, figure.subplots(len(PLOTS)), strict=True):
-        if function is plot.calibration and case not in list(ODD)[:4]:
+        if function is plot.calibration and case not in EXACT_PROBABILITIES:
             with pytest.raises(fastroc.InputError, match=r"probabilit|exact scores"):
                 function(result, ax=ax)
         else:
@@ -110,7 +116,8 @@ def test_the_steps_against_the_threshold_are_those_of_at(direction):
 @pytest.mark.parametrize("digits", [1, 2, 9])
 def test_the_shaded_areas_are_the_outcomes(direction, digits):
     result = fastroc.evaluate(Y, P.round(digits), direction=direction)
-    ax, point = plot.distributions(result, ax=new_axes(), threshold=0.333), result.at(0.333)
+    ax = plot.distributions(result, ax=new_axes(), threshold=0.333)
+    point = result.at(0.333)
     tp, fn, fp, tn = (
         sum(bar.get_height() * abs(bar.get_width()) for bar in bars(ax, name)) for name in ("tp", "fn", "fp", "tn")
     )
@@ -172,6 +179,16 @@ def test_what_is_not_a_result_is_refused(wrong):
 def test_save_curves_follows_the_suffix(tmp_path, suffix, start):
     plot.save_curves(fastroc.evaluate(*SMALL), tmp_path / f"curves{suffix}")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [start]
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_every_option_is_typed_and_documented_and_no_other_is_taken(name):
+    function = getattr(plot, name)
+    parameters = inspect.signature(function).parameters
+    assert re.findall(r"^    (\w+): ", inspect.getdoc(function), re.MULTILINE) == list(parameters)
+    assert not {parameter.annotation for parameter in parameters.values()} & {Any, inspect.Parameter.empty}
+    with pytest.raises(TypeError, match=rf"{name}\(\).*'colour'"):
+        function(fastroc.evaluate(*SMALL), colour="red")
 
 
 def test_without_matplotlib_the_error_has_the_install_line():

@@ -41,7 +41,9 @@ def report(tmp_path):
     parquet.write_table(pa.table(COLUMNS), tmp_path / "data.parquet")
 
     def run(*flags, path="data.parquet", label=("--label", "y")):
-        output, label = tmp_path / "report.html", () if "--label" in flags else label
+        output = tmp_path / "report.html"
+        if "--label" in flags:
+            label = ()
         program.main(["report", str(tmp_path / path), *label, *flags, "-o", str(output)], standalone_mode=False)
         return output.read_text("utf-8")
 
@@ -49,7 +51,10 @@ def report(tmp_path):
 
 
 def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page[page.index("<main>") : page.index("</main>")])).split())
+    """The text that a page shows, with single spaces."""
+    body = page[page.index("<main>") : page.index("</main>")]
+    text = html.unescape(re.sub(r"<[^>]*>", " ", body))
+    return " ".join(text.split())
 
 
 def stops(page):
@@ -64,7 +69,8 @@ def parsed(threshold):
 @pytest.mark.parametrize("score", ["p", "infinite", "huge"])
 def test_every_stop_has_the_counts_of_at(report, score, direction):
     (model,) = stops(report("--score", score, "--direction", direction))
-    result, thresholds = fastroc.evaluate(Y, COLUMNS[score], direction=direction), model["texts"]["threshold"]
+    result = fastroc.evaluate(Y, COLUMNS[score], direction=direction)
+    thresholds = model["texts"]["threshold"]
     points = result.at([*map(parsed, thresholds)])
     assert all(model["texts"][name] == [f"{n:,}" for n in getattr(points, name)] for name in COUNTS)
     assert (np.diff(points.tp + points.fp) * (1 if direction == "lower" else -1) > 0).all()
@@ -81,7 +87,8 @@ def test_the_slider_starts_at_a_given_threshold(report, threshold):
 def test_it_has_the_figures_of_compare(report):
     text = words(report("--score", TAG, "--score", "p"))
     comparison = fastroc.compare(Y, {name: COLUMNS[name] for name in ("p", TAG)})
-    auc, gap = comparison[TAG], comparison.pair("p", TAG)
+    auc = comparison[TAG]
+    gap = comparison.pair("p", TAG)
     assert f"{TAG} {auc.estimate:.3f} ({auc.low:.3f}\N{EN DASH}{auc.high:.3f})" in text
     assert f"p \N{MINUS SIGN} {TAG} {gap.estimate:.3f} ({gap.low:.3f} to {gap.high:.3f})" in text
 
@@ -141,7 +148,8 @@ def tab():
 
 def test_in_a_browser(report, tab, tmp_path):
     report("--score", "p", "--score", TAG, "--by", "g")
-    address, events = (tmp_path / "report.html").as_uri(), []
+    address = (tmp_path / "report.html").as_uri()
+    events = []
     for event in "console", "pageerror":
         tab.on(event, lambda message: events.append(message))
     tab.on("request", lambda request: events.append(request.url))
@@ -152,10 +160,12 @@ def test_in_a_browser(report, tab, tmp_path):
 
     for index, score in enumerate(["p", TAG]):
         tab.select_option("#model", index=index)
-        result, seen = fastroc.evaluate(Y, COLUMNS[score]), []
+        result = fastroc.evaluate(Y, COLUMNS[score])
+        seen = []
         for key in "ArrowLeft", "PageDown", "Home", "End":
             tab.press("#slider", key)
-            seen.append(point := result.at(parsed(shown("threshold"))))
+            point = result.at(parsed(shown("threshold")))
+            seen.append(point)
             assert [shown(name) for name in COUNTS] == [f"{getattr(point, name):,}" for name in COUNTS]
             assert shown("precision") == percent(point.precision)
             place = re.findall(r"[\d.]+", tab.get_attribute("[data-marker=marker-0]", "transform"))

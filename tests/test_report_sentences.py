@@ -13,7 +13,8 @@ from fastroc._cli import program
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::fastroc.UndefinedWarning")
 
-RNG, ROW = np.random.default_rng(0), np.arange(2000)
+RNG = np.random.default_rng(0)
+ROW = np.arange(2000)
 Y = ROW % 3 == 0
 GOOD = RNG.normal(size=len(Y)) + 2 * Y
 COLUMNS = {
@@ -148,7 +149,8 @@ def pages(tmp_path_factory):
 
     def page(flags):
         label = [] if "--label" in flags or not flags else ["--label", "y"]
-        path, output = folder / ("data.parquet" if flags else "state"), folder / "report.html"
+        path = folder / ("data.parquet" if flags else "state")
+        output = folder / "report.html"
         program.main(["report", str(path), *label, *flags.split(), "-o", str(output)], standalone_mode=False)
         return words(output.read_text("utf-8"))
 

@@ -17,8 +17,15 @@ from ..errors import InfiniteLossWarning, InputError, UndefinedWarning
 
 COMMANDS = ("demo", "evaluate", "threshold", "curve", "compare", "classes", "matrix", "report")
 
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+"""The last two are what a shell gives for SIGINT and SIGPIPE."""
+
 
 class _Commands(click.Group):
+    """Imports a command's module when the command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -35,32 +42,18 @@ def program() -> None:
     """
 
 
-def _fail(message: object, status: int = 2) -> NoReturn:
-    click.echo(f"error: {printable(message)}", err=True)
-    sys.exit(status)
-
-
 def main() -> None:
-    # Start-up and exit are much of a short run. Idle BLAS threads would spin, and the collector would walk every
-    # object that the imports make, many times over.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
-    warnings.simplefilter("ignore", UndefinedWarning)  # The summary says it in its own words.
-    warnings.simplefilter("once", InfiniteLossWarning)
-    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"
-    for name in "stdin", "stdout", "stderr":
-        if (stream := getattr(sys, name)) is None:  # Closed by whoever started the program.
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-        elif name != "stdin" and hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    """Run the program, and turn whatever stops it into one message and an exit status."""
+    _shorten_start_and_exit()
+    _set_up_warnings()
+    _set_up_streams()
     try:
         status = program.main(prog_name="fastroc", standalone_mode=False)
-    except SystemExit as error:  # Click and Rich exit with 1 on a closed pipe, which would read as a rule not met.
-        status = 141 if error.code == 1 else error.code
+    except SystemExit as error:  # Click and Rich exit with 1 on a closed pipe, which would read as a gate not met.
+        status = _PIPE_CLOSED if error.code == 1 else error.code
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        sys.exit(2)
+        status = _BAD_INPUT
     except click.ClickException as error:
         _fail(f"{scrubbed(error.format_message())} See --help.")
     except (InputError, ImportError) as error:
@@ -68,8 +61,37 @@ def main() -> None:
     except MemoryError:
         _fail("out of memory: give a lower --memory-limit, so that more goes to disk")
     except click.Abort:
-        _fail("interrupted", 130)
-    except OSError as error:  # Standard output, since the library names its own files.
+        _fail("interrupted", _INTERRUPTED)
+    except OSError as error:
+        # The library reports its files as InputError, so this is standard output. Flushing it at exit would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _fail(error)
+    sys.exit(status)
+
+
+def _shorten_start_and_exit() -> None:
+    """Keep idle BLAS threads from spinning, and the collector from walking every imported object many times over."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def _set_up_warnings() -> None:
+    warnings.simplefilter("ignore", UndefinedWarning)  # The summary says it in its own words.
+    warnings.simplefilter("once", InfiniteLossWarning)
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(message)}\n"
+
+
+def _set_up_streams() -> None:
+    """Stand in for streams that the caller closed, and escape what the output's encoding cannot write."""
+    for name in "stdin", "stdout", "stderr":
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+        elif name != "stdin" and hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _fail(message: object, status: int = _BAD_INPUT) -> NoReturn:
+    click.echo(f"error: {printable(message)}", err=True)
     sys.exit(status)

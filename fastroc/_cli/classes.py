@@ -1,14 +1,17 @@
-"""fastroc classes."""
+"""`fastroc classes`: a score for each of many classes."""
 
 from typing import Any
 
 import click
 
+from .._present.lookups import metrics_shown_in
+from .._present.table_files import TABLE_SUFFIXES, write_tables
+from .._present.wording import console_figure
 from . import options
+from .groups import groups_dict, print_groups
 from .json_output import print_json
-from .printing import rate, say
+from .printing import say
 from .reading import check_output, python_options, required
-from .summary import groups_dict, print_groups
 
 
 @click.command("classes")
@@ -35,20 +38,21 @@ def command(
 ) -> None:
     """Evaluate a score for each of many classes: a column each, or one list column."""
     from .. import evaluate_classes
-    from .._present.table_files import TABLE_SUFFIXES, write_tables
 
     required(label=labels, score=scores)
     check_output(output, paths, TABLE_SUFFIXES)
     with evaluate_classes(list(labels), list(scores), data=list(paths), **python_options(flags)) as groups:
         if output:
-            write_tables(groups._tables(), output)
+            write_tables(groups.iter_arrow(), output)
         if as_json:
-            print_json(
-                {"overall": groups.overall.to_dict(), "dropped": groups.dropped, **groups_dict(groups, None, "")}
-            )
+            members = {"overall": groups.overall.to_dict(), "dropped": groups.dropped, **groups_dict(groups)}
+            print_json(members | {"groups": groups.iter_arrow()})
             return
-        print_groups(groups, top, None, "")
-        micro = groups.overall
-        say(f"Micro average: AUC {rate(micro.auc)}, average precision {rate(micro.average_precision)}.")
+        print_groups(groups, top)
+        micro_averages = [
+            f"{metric.title} {console_figure(groups.overall.metric(metric.name))}"
+            for metric in metrics_shown_in("tables")
+        ]
+        say(f"Micro average: {', '.join(micro_averages)}.")
         if groups.dropped:
             say(f"{groups.dropped:,} rows had a missing value. Each class shows how many it was without.")

@@ -1,4 +1,6 @@
-"""fastroc compare."""
+"""`fastroc compare`: paired tests between models."""
+
+from __future__ import annotations
 
 from itertools import combinations
 from math import isnan
@@ -6,16 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._present.wording import console_figure, console_p, console_range, counted, curves_text, interval_title
 from ..errors import InputError
 from . import options
 from .json_output import print_json
-from .printing import percent, print_table, rate, say, span
+from .printing import print_table, say
 from .reading import python_options, required
 from .rules import SAME_ROWS, Rule, Verdict, conclude, judge, parse_rules, verdicts_dict
-from .summary import print_auc_hint, print_counts
+from .summary import PLACES, print_auc_hint, print_counts
 
 if TYPE_CHECKING:
     from .. import Comparison
+
+_P_VALUES = ("p", "p_adjusted")
+_RULE_NAMES = ("low", "high", "estimate", "se", "z", *_P_VALUES, "dropped")
 
 
 @click.command("compare")
@@ -35,82 +41,86 @@ def command(
     from .. import compare
 
     required(label=label, score=scores)
-    rules = parse_rules(
-        require, ("low", "high", "estimate", "se", "z", "p", "p_adjusted", "dropped"), shares=("p", "p_adjusted")
-    )
+    rules = parse_rules(require, _RULE_NAMES, at_most_one=_P_VALUES)
     if rules and len(scores) < 2:
         raise InputError("--require tests each later model minus the first, so it needs --score at least twice")
     comparison = compare(label, list(scores), data=list(paths), **python_options(flags))
-    verdicts = _gate(comparison, rules) if rules else []
+    verdicts = _judge_gains(comparison, rules) if rules else []
     if as_json:
         print_json(comparison.to_dict() | verdicts_dict(verdicts))
     else:
-        _print(comparison)
+        print_counts(comparison, comparison.clusters)
+        _print_models(comparison)
+        _print_pairs(comparison)
+        _print_notes(comparison)
     return conclude(verdicts, as_json)
 
 
-def _gate(comparison: "Comparison", rules: list[Rule]) -> list[Verdict]:
+def _judge_gains(comparison: Comparison, rules: list[Rule]) -> list[Verdict]:
+    """Judge each later model minus the first. They must lack the same rows, unless a rule limits `dropped`."""
     first, *later = comparison
     gains = [comparison.pair(name, first) for name in later]
-    verdicts = [
-        judge(rule, [comparison.dropped], lambda _: "")
-        if rule.name == "dropped"
-        else judge(rule, [getattr(gain, rule.name) for gain in gains], lambda i: f"for {later[i]} - {first}, ")
-        for rule in rules
-    ]
-    bounded = any(rule.name == "dropped" and rule.test in ("<", "<=", "==") for rule in rules)
-    if not comparison.dropped_alike and not bounded:
+    verdicts = []
+    for rule in rules:
+        if rule.name == "dropped":
+            verdicts.append(judge(rule, [comparison.dropped]))
+        else:
+            values = [getattr(gain, rule.name) for gain in gains]
+            verdicts.append(judge(rule, values, lambda position: f"for {later[position]} - {first}, "))
+    limits_dropped = any(rule.name == "dropped" and rule.test in ("<", "<=", "==") for rule in rules)
+    if not comparison.dropped_alike and not limits_dropped:
         counts = ", ".join(f"{count:,} for {name}" for name, count in comparison.dropped_by_model.items())
         detail = (
             f"the models lack different rows: {counts}. A model could pass by giving no score where it is wrong, "
             f"so fill those in, or allow them with a rule such as 'dropped<={comparison.dropped}'"
         )
-        verdicts.append(Verdict(SAME_ROWS, False, detail))
+        verdicts.append(Verdict(SAME_ROWS, passed=False, detail=detail))
     return verdicts
 
 
-def _p(value: float) -> str:
-    return "undefined" if value != value else "<1e-300" if value < 1e-300 else f"{value:.3g}"
-
-
-def _print(comparison: "Comparison") -> None:
-    title = f"{percent(comparison.level)} interval"
-    print_counts(comparison)
-    leaders = sorted(comparison.items(), key=lambda item: -item[1].estimate)
-    rows: list[list[Any]] = [
-        [name, rate(auc.estimate, 6), span(auc.low, auc.high, 6), comparison.dropped_by_model[name]]
-        for name, auc in leaders
-    ]
-    columns = 4 if comparison.dropped else 3
-    print_table(["model", "AUC", title, "dropped"][:columns], (row[:columns] for row in rows))
+def _print_models(comparison: Comparison) -> None:
+    """Print each model's AUC, highest first."""
+    header = ["model", "AUC", interval_title(comparison.level)]
+    if comparison.dropped:
+        header.append("dropped")
     rows = []
-    for b, a in combinations(comparison, 2):
-        gain = comparison.pair(a, b)
-        curves = (
-            "cross"
-            if comparison.crosses(a, b)
-            else "are equal"
-            if gain.dominant is None
-            else f"{gain.dominant} dominates"
-        )
+    for name in sorted(comparison, key=lambda name: -comparison[name].estimate):
+        auc = comparison[name]
+        row = [name, console_figure(auc.estimate, PLACES), console_range(auc.low, auc.high, PLACES)]
+        if comparison.dropped:
+            row.append(comparison.dropped_by_model[name])
+        rows.append(row)
+    print_table(header, rows)
+
+
+def _print_pairs(comparison: Comparison) -> None:
+    """Print each later model minus each earlier one and, if there are several pairs, the test of them all."""
+    rows = []
+    for earlier, later in combinations(comparison, 2):
+        gain = comparison.pair(later, earlier)
         rows.append(
             [
-                f"{a} - {b}",
-                rate(gain.estimate, 6),
-                span(gain.low, gain.high, 6),
-                _p(gain.p),
-                _p(gain.p_adjusted or 0.0),
-                curves,
+                f"{later} - {earlier}",
+                console_figure(gain.estimate, PLACES),
+                console_range(gain.low, gain.high, PLACES),
+                console_p(gain.p),
+                console_p(gain.p_adjusted or 0.0),
+                curves_text(comparison.crosses(later, earlier), gain.dominant, by_name=True),
             ]
         )
     if rows:
-        print_table(["pair", "difference", title, "p", "p (Holm)", "ROC curves"], rows, (0, 5))
+        header = ["pair", "difference", interval_title(comparison.level), "p", "p (Holm)", "ROC curves"]
+        print_table(header, rows, left=(0, len(header) - 1))
     if len(rows) > 1:
-        method = "the least p (Holm)"
         if comparison.method == "delong":
-            degrees = "1 degree" if comparison.df == 1 else f"{comparison.df} degrees"
-            method = f"chi-square {comparison.chi2:.4g} on {degrees} of freedom"
-        say(f"That all AUCs are equal: p {_p(comparison.p)}, by {method}.")
+            test = f"chi-square {comparison.chi2:.4g} on {counted(comparison.df, 'degree')} of freedom"
+        else:
+            test = "the least p (Holm)"
+        say(f"That all AUCs are equal: p {console_p(comparison.p)}, by {test}.")
+
+
+def _print_notes(comparison: Comparison) -> None:
+    """Say what a reader should know before trusting the tests."""
     if any(isnan(auc.low) and not isnan(auc.estimate) for auc in comparison.values()):
         say(f"An interval needs each class in at least two {'clusters' if comparison.clusters else 'rows'}.")
     if comparison.rows_without_cluster:
@@ -123,9 +133,8 @@ def _print(comparison: "Comparison") -> None:
             "The models lack different rows, which were dropped for all. "
             "One that gives no score where it would be wrong looks better than it is."
         )
-    say(
-        "Clusters are taken as independent."
-        if comparison.clusters
-        else "Rows are taken as independent. If users or patients repeat, give --cluster."
-    )
-    print_auc_hint(leaders[-1][1].estimate)
+    if comparison.clusters:
+        say("Clusters are taken as independent.")
+    else:
+        say("Rows are taken as independent. If users or patients repeat, give --cluster.")
+    print_auc_hint(min(auc.estimate for auc in comparison.values()))

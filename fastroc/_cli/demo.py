@@ -1,18 +1,28 @@
-"""fastroc demo."""
+"""`fastroc demo`: a first run that needs no data."""
+
+from __future__ import annotations
 
 import os
 import tempfile
 import time
-from typing import Any
+from collections.abc import Iterator
+from itertools import pairwise
+from math import ceil
+from typing import TYPE_CHECKING
 
 import click
 
+from .._present.table_files import write_tables
 from . import options
 from .json_output import print_json
 from .printing import say
-from .summary import print_summary, summary_dict
+from .summary import Request, print_summary, summary_dict
 
-_AUC = 0.85
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_TRUE_AUC = 0.85
+_MOST_BATCH_ROWS = 1 << 20
 
 
 @click.command("demo")
@@ -21,31 +31,34 @@ _AUC = 0.85
 @options.as_json
 def command(rows: int, threads: int | None, as_json: bool) -> None:
     """Write synthetic predictions to a temporary Parquet file, and evaluate them."""
-    import numpy as np
-
     from .. import evaluate
-    from .._base.arrow import to_table
-    from .._base.synthetic import binormal, probabilities
-    from .._engine.threads import slices
-    from .._present.table_files import write_tables
-
-    rng = np.random.default_rng(0)
-
-    def table(part: slice) -> Any:
-        labels, logits = binormal(rng, part.stop - part.start, _AUC)
-        return to_table({"label": labels, "score": probabilities(logits)})
 
     with tempfile.TemporaryDirectory(prefix="fastroc-") as folder:
         path = os.path.join(folder, "predictions.parquet")
-        write_tables(map(table, slices(rows, 1 << 20)), path)
+        write_tables(_predictions(rows), path)
         for _ in range(2):  # The first pass compiles or loads the kernels.
             start = time.perf_counter()
             result = evaluate("label", "score", data=path, threads=threads)
-            result.auc  # noqa: B018
+            result.auc  # noqa: B018  It is worked out when it is read, which must be timed too.
             seconds = time.perf_counter() - start
+    request = Request(threshold=0.5, level=0.95, method="score")
     if as_json:
-        print_json(summary_dict(result, 0.5, 0.95, "score") | {"seconds": seconds, "rows_per_second": rows / seconds})
+        print_json(summary_dict(result, request) | {"seconds": seconds, "rows_per_second": rows / seconds})
         return
-    say(f"Synthetic predictions, from a model whose true AUC is {_AUC}.")
-    print_summary(result, 0.5)
+    say(f"Synthetic predictions, from a model whose true AUC is {_TRUE_AUC}.")
+    print_summary(result, request)
     say(f"From Parquet to the exact AUC in {seconds:.3f} s, with kernels loaded: {rows / seconds:,.0f} rows a second.")
+
+
+def _predictions(rows: int) -> Iterator[pa.Table]:
+    """Labels and scores that are the same in every run, in batches of nearly equal size."""
+    import numpy as np
+
+    from .._base.arrow import to_table
+    from .._base.synthetic import binormal, probabilities
+
+    rng = np.random.default_rng(0)
+    batches = ceil(rows / _MOST_BATCH_ROWS)
+    for start, stop in pairwise(rows * batch // batches for batch in range(batches + 1)):
+        labels, logits = binormal(rng, stop - start, _TRUE_AUC)
+        yield to_table({"label": labels, "score": probabilities(logits)})

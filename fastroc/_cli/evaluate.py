@@ -1,21 +1,27 @@
-"""fastroc evaluate."""
+"""`fastroc evaluate`: the summary of one model, overall and by group."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._base.text import key_text
+from .._base.checks import check_level
+from .._present.lookups import level_for
+from .._present.table_files import TABLE_SUFFIXES, write_tables
 from ..errors import InputError
 from . import options
+from .gates import judge_gate, parse_gates
+from .groups import groups_dict, print_groups
 from .json_output import print_json
 from .printing import say
 from .reading import check_output, evaluate_paths
-from .rules import Rule, Verdict, conclude, judge, parse_rules, verdicts_dict
-from .summary import group_level, groups_dict, print_groups, print_summary, summary_dict
+from .rules import Verdict, conclude, verdicts_dict
+from .summary import Request, print_summary, summary_dict
 
-_METRICS = ("auc", "average_precision", "gini", "ks", "log_loss", "brier")
-_SIZES = ("rows", "positives", "negatives")
-_INTERVAL = ("low", "high", "se")
+if TYPE_CHECKING:
+    from .. import Groups
+    from .._base.types import IntervalMethod
 
 
 @click.command("evaluate")
@@ -31,11 +37,11 @@ _INTERVAL = ("low", "high", "se")
 )
 @options.as_json
 def command(
-    threshold: Any,
+    threshold: float | None,
     top: int,
     output: str | None,
     level: float,
-    method: str,
+    method: IntervalMethod,
     require: tuple[str, ...],
     as_json: bool,
     **flags: Any,
@@ -45,62 +51,40 @@ def command(
     A PATH is a Parquet, Arrow, CSV or JSON Lines file, a saved state, a folder, a glob, a URI, or - for standard input.
     """
     from .. import Groups
-    from .._base.checks import check_level
-    from .._present.table_files import TABLE_SUFFIXES, write_tables
-    from .._stats.confusion import COUNTS, RATES, rate_range
 
-    check_level(level)
-    shares = ["brier", "ks", "se", *(name for name in RATES if rate_range(name)[1] == 1)]
-    rules = parse_rules(require, (*_METRICS, *_SIZES, "dropped", *_INTERVAL, *RATES, *COUNTS), shares)
-    if threshold is None and (needy := [rule for rule in rules if rule.name in RATES + COUNTS]):
-        raise InputError(f"--require {needy[0]} is a rule on a rate, so it needs --threshold")
+    request = Request(threshold, check_level(level), method)
+    rules = parse_gates(require, request)
     check_output(output, flags["paths"], TABLE_SUFFIXES)
     check_output(flags["save"], flags["paths"], states=True)
     with evaluate_paths(**flags) as result:
-        groups = result if isinstance(result, Groups) else None
-        if output and groups is None:
+        if output and not isinstance(result, Groups):
             raise InputError("-o writes a row for each group, so it needs --by. For the summary, use --json")
-        overall = result if groups is None else groups.overall
-        verdicts = [_judge(rule, result, threshold, level, method) for rule in rules]
-        if groups is not None and output:
-            write_tables(groups._tables(group_level(groups, level), method), output)
-        if as_json:
-            members = summary_dict(overall, threshold, level, method)
-            if groups is not None:
-                members |= {"overall": dict(members), **groups_dict(groups, group_level(groups, level), method)}
-                if output:
-                    del members["groups"]
-            print_json(members | verdicts_dict(verdicts))
+        verdicts = [judge_gate(rule, result, request) for rule in rules]
+        if isinstance(result, Groups):
+            _show_groups(result, request, verdicts, top=top, output=output, as_json=as_json)
+        elif as_json:
+            print_json(summary_dict(result, request) | verdicts_dict(verdicts))
         else:
-            print_summary(overall, threshold, level, method)
-            if groups is not None:
-                say()
-                print_groups(groups, top, group_level(groups, level), method)
+            print_summary(result, request)
     return conclude(verdicts, as_json)
 
 
-def _value(result: Any, name: str, threshold: Any, level: float, method: str) -> Any:
-    if name in _INTERVAL:
-        return getattr(result.auc_interval(level, method), name)
-    if name in (*_METRICS, *_SIZES, "dropped"):
-        return getattr(result, name)
-    return getattr(result.at(threshold), name) if result.rows else float("nan")  # No rows show no count to be low.
-
-
-def _judge(rule: Rule, result: Any, threshold: Any, level: float, method: str) -> Verdict:
-    import numpy as np
-
-    from .. import Groups
-    from .._readers.arrow import from_arrow
-
-    if not isinstance(result, Groups) or rule.name == "dropped":
-        return judge(rule, [_value(result, rule.name, threshold, level, method)], lambda _: "")
-    values: Any
-    if rule.name in _METRICS:
-        values = result._metric(rule.name)[result._order]
-    elif rule.name in _SIZES + _INTERVAL:
-        column, asked = (f"auc_{rule.name}", level) if rule.name in _INTERVAL else (rule.name, None)
-        values = np.concatenate([from_arrow(table[column], column).values for table in result._tables(asked, method)])
+def _show_groups(
+    groups: Groups, request: Request, verdicts: list[Verdict], *, top: int, output: str | None, as_json: bool
+) -> None:
+    """Print the summary of all rows, and then the groups. The row of each group goes to `output` if there is one."""
+    overall = groups.overall
+    level = level_for(groups, request.level)
+    tables = groups.iter_arrow(level=level, method=request.method)
+    if output:
+        write_tables(tables, output)
+    if as_json:
+        summary = summary_dict(overall, request)
+        members = {**summary, "overall": summary, **groups_dict(groups)}
+        if not output:
+            members["groups"] = tables
+        print_json(members | verdicts_dict(verdicts))
     else:
-        values = [_value(group, rule.name, threshold, level, method) for group in result.values()]
-    return judge(rule, values, lambda i: f"in group {key_text(result._keys_of(result._order[i : i + 1])[0])}, ")
+        print_summary(overall, request)
+        say()
+        print_groups(groups, top, level, request.method)

@@ -1,16 +1,22 @@
-"""fastroc matrix."""
+"""`fastroc matrix`: the confusion matrix of predicted classes."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .._base.text import key_text
+from .._present.wording import console_figure
 from . import options
 from .json_output import print_json
-from .printing import print_table, rate, say
+from .printing import print_table, say
 from .reading import python_options, required
 
-_MOST_SHOWN = 20
+if TYPE_CHECKING:
+    from .. import ConfusionMatrix
+
+_MOST_CLASSES = 20
 
 
 @click.command("matrix")
@@ -28,18 +34,24 @@ def command(paths: tuple[str, ...], label: str, predicted: str, as_json: bool, *
     matrix = confusion_matrix(label, predicted, data=list(paths), **python_options(flags))
     if as_json:
         print_json(matrix.to_dict())
-        return
-    classes = matrix.classes[:_MOST_SHOWN]
-    names = [key_text(name) for name in classes]
-    rows = (
-        [name, *counts, *(rate(getattr(matrix[actual], member)) for member in ("precision", "recall", "f1"))]
-        for actual, name, counts in zip(classes, names, matrix.counts[:_MOST_SHOWN, :_MOST_SHOWN].tolist(), strict=True)
-    )
-    print_table(["actual \\ predicted", *names, "precision", "recall", "F1"], rows)
-    if len(matrix.classes) > _MOST_SHOWN:
-        say(f"These are the first {_MOST_SHOWN} of {len(matrix.classes):,} classes; --json has them all.")
-    say(
-        f"Accuracy is {rate(matrix.accuracy)}; answering the largest class would give {rate(matrix.baseline_accuracy)}."
-    )
+    else:
+        _print_matrix(matrix)
+
+
+def _print_matrix(matrix: ConfusionMatrix) -> None:
+    """Print a row for each actual class, with its rates against the rest, and then the accuracy."""
+    classes = matrix.classes[:_MOST_CLASSES]
+    rows = []
+    for position, actual in enumerate(classes):
+        counts = matrix.counts[position, :_MOST_CLASSES].tolist()
+        outcomes = matrix[actual]
+        rates = [console_figure(rate) for rate in (outcomes.precision, outcomes.recall, outcomes.f1)]
+        rows.append([key_text(actual), *counts, *rates])
+    print_table(["actual \\ predicted", *map(key_text, classes), "precision", "recall", "F1"], rows)
+    if len(matrix.classes) > _MOST_CLASSES:
+        say(f"These are the first {_MOST_CLASSES} of {len(matrix.classes):,} classes; --json has them all.")
+    accuracy = console_figure(matrix.accuracy)
+    baseline = console_figure(matrix.baseline_accuracy)
+    say(f"Accuracy is {accuracy}; answering the largest class would give {baseline}.")
     if matrix.dropped:
         say(f"{matrix.dropped:,} rows were dropped for a missing value.")

@@ -1,11 +1,17 @@
 """The flags that commands share. Each is named after its Python option."""
 
 from collections.abc import Callable
+from math import isnan, nan
 from typing import Any, TypeVar
 
 import click
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_FIRST_BLURRED = 2**53
+"""From here on, floats do not hold every integer."""
+_BEYOND_SCORES = 2**65
+"""No integer score comes near this, so a float will do."""
 
 
 class Number(click.ParamType):  # type: ignore[type-arg]
@@ -17,13 +23,17 @@ class Number(click.ParamType):  # type: ignore[type-arg]
         try:
             number = float(value)
         except ValueError:
-            number = float("nan")
-        if number != number:
+            number = nan
+        if isnan(number):
             self.fail(f"{value!r} is not a number.", param, ctx)
-        return int(value) if 2**53 <= abs(number) < 2**65 and value.lstrip("+-").isdecimal() else number
+        if _FIRST_BLURRED <= abs(number) < _BEYOND_SCORES and value.lstrip("+-").isdecimal():
+            return int(value)
+        return number
 
 
 def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator. --help lists them in this order."""
+
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -35,12 +45,12 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 def once(*names: str, **settings: Any) -> Callable[[F], F]:
     """An option that may not be repeated, where Click would keep the last and drop the others."""
 
-    def only(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    def refuse_repeats(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
         if len(values) > 1:
             raise click.BadParameter(f"this command takes it once, and got it {len(values)} times.", context, option)
         return values[0] if values else None
 
-    return click.option(*names, multiple=True, callback=only, **settings)
+    return click.option(*names, multiple=True, callback=refuse_repeats, **settings)
 
 
 paths = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
@@ -86,4 +96,4 @@ reading = _together(
 )
 
 one_model = _together(paths, label, score, classes, reading, scheduler)
-"""What `reading.evaluate_paths` takes."""
+"""The flags that `reading.evaluate_paths` takes."""

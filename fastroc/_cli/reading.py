@@ -1,49 +1,65 @@
-"""From flags to results."""
+"""From flags to results: checks the flags that name files, and reads the files."""
+
+from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from .._base.uris import scrubbed
 from ..errors import InputError
 
+if TYPE_CHECKING:
+    from distributed import Client
 
-def python_options(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were given, as Python's options."""
-    return {"progress": sys.stderr.isatty()} | {name: value for name, value in flags.items() if value not in (None, ())}
+    from .. import Accumulator, Evaluation, Groups
+
+_SECONDS_TO_CONNECT = 10
 
 
-def required(**flags: Any) -> None:
+def python_options(flags: Mapping[str, object]) -> dict[str, Any]:
+    """The flags that were given, as Python's options. Progress shows on a terminal, unless a flag says otherwise."""
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    return {"progress": sys.stderr.isatty(), **given}
+
+
+def required(**flags: object) -> None:
+    """Refuse a command that lacks one of these flags. Click cannot, since a saved state may stand in for them."""
     for name, value in flags.items():
         if not value:
             raise click.UsageError(f"Missing option '--{name}'.")
 
 
 def check_output(path: str | None, inputs: Sequence[str], suffixes: Sequence[str] = (), states: bool = False) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input. `states` may be."""
+    """Refuse, before any work, an output that cannot be written or would replace an input.
+
+    With `states`, it may replace an input that is a saved state, as a running total does.
+    """
     if path is None:
         return
     if not path:
         raise InputError("cannot write to an empty path: name a file")
     if suffixes and not path.lower().endswith(tuple(suffixes)):
         raise InputError(f"cannot write {scrubbed(path)}: its name must end with one of {', '.join(suffixes)}")
-    if not os.path.isdir(os.path.dirname(os.path.expanduser(path)) or "."):
+    folder = os.path.dirname(os.path.expanduser(path)) or "."
+    if not os.path.isdir(folder):
         raise InputError(f"cannot write {scrubbed(path)}: there is no such local folder")
     if os.path.exists(path):
-        from .._readers.files import is_saved_state
-        from .._readers.paths import list_files
+        _refuse_replacing_input(path, inputs, states)
 
-        for file in list_files([given for given in inputs if "://" not in given or given.startswith("file://")]):
-            if (
-                os.path.exists(file.path)
-                and os.path.samefile(file.path, path)
-                and not (states and is_saved_state(file))
-            ):
-                raise InputError(f"cannot write {path}: it is also an input, so name another file")
+
+def _refuse_replacing_input(path: str, inputs: Sequence[str], states: bool) -> None:
+    from .. import is_saved_state, list_files
+
+    local_inputs = [given for given in inputs if "://" not in given or given.startswith("file://")]
+    for file in list_files(local_inputs):
+        is_output = os.path.exists(file.path) and os.path.samefile(file.path, path)
+        if is_output and not (states and is_saved_state(file)):
+            raise InputError(f"cannot write {path}: it is also an input, so name another file")
 
 
 @contextmanager
@@ -53,46 +69,52 @@ def evaluate_paths(
     score: str | None,
     scheduler: str | None = None,
     save: str | None = None,
-    **flags: Any,
-) -> Iterator[Any]:
-    """The `Evaluation` or `Groups` of some files. If the first is a saved state, it fills in the flags."""
-    from .._api.accumulator import Accumulator, no_rows
-    from .._api.evaluate import evaluate
-    from .._readers.files import is_saved_state
-    from .._readers.paths import list_files
-    from .._rows.feed import Listed
+    **flags: object,
+) -> Iterator[Evaluation | Groups]:
+    """Open the result of some files. If the first is a saved state, it supplies the flags that are not given."""
+    from .. import Accumulator, evaluate, is_saved_state, list_files
 
-    files, options = list_files(paths), python_options(flags)
+    files = list_files(paths)
+    options = python_options(flags)
     with ExitStack() as stack:
         if is_saved_state(files[0]):
             if scheduler:
                 raise InputError("saved states are merged on this machine: leave --scheduler out")
-            from .._api.saving import resume
-
-            accumulator = resume(files, label, score, options)
+            result = _result_of(Accumulator.resume(files, label, score, **options), save, stack)
         else:
             required(label=label, score=score)
             if scheduler and save:
                 raise InputError("--save does not go with --scheduler, because the rows stay on the cluster")
             if scheduler:
                 options["client"] = stack.enter_context(_connect(scheduler))
-            if not save:
-                yield stack.enter_context(evaluate(label, score, data=Listed(files), **options))
-                return
-            accumulator = Accumulator(**options).update(label, score, data=Listed(files))
-        if save and accumulator._dropped.total and not len(accumulator._open):
-            accumulator.save(save)  # Else a roll-up would lack this day, and its gate would not see that.
-            raise InputError(f"{no_rows(accumulator._dropped.total, False)}. Their counts are saved in {save}")
-        result = stack.enter_context(accumulator.result())
-        if save:
-            accumulator.save(save)
+            if save:
+                result = _result_of(Accumulator(**options).update(label, score, data=files), save, stack)
+            else:
+                result = stack.enter_context(evaluate(label, score, data=files, **options))
         yield result
 
 
-def _connect(address: str) -> Any:
-    from .._cluster import distributed
-
+def _result_of(accumulator: Accumulator, save: str | None, stack: ExitStack) -> Evaluation | Groups:
+    """Open an accumulator's result until `stack` closes, and save its state if there is a path for that."""
     try:
-        return distributed().Client(address, set_as_default=False, timeout=10)
+        result: Evaluation | Groups = accumulator.result()
+    except InputError as error:
+        if save and accumulator.dropped and not accumulator.has_rows:
+            accumulator.save(save)  # Else a roll-up would lack this day, and its gate would not see that.
+            raise InputError(f"{error}. Their counts are saved in {save}") from None
+        raise
+    stack.callback(result.close)
+    if save:
+        accumulator.save(save)
+    return result
+
+
+def _connect(address: str) -> Client:
+    try:
+        import distributed
+    except ImportError:
+        raise ImportError('a cluster needs Dask: run `pip install ".[dask]"` in the clone of fastroc') from None
+    try:
+        return distributed.Client(address, set_as_default=False, timeout=_SECONDS_TO_CONNECT)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {scrubbed(address)}: {scrubbed(error)}") from None

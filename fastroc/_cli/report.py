@@ -1,20 +1,57 @@
-"""fastroc report."""
+"""`fastroc report`: reads what the HTML report needs, and writes the page."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._base.atomic import whole_file
+from .._base.checks import check_level
 from .._base.text import printable
 from .._base.uris import scrubbed
+from .._present.lookups import overall
 from ..errors import InputError
 from . import options
 from .printing import say
 from .reading import check_output, evaluate_paths, python_options, required
 
+if TYPE_CHECKING:
+    from .. import Evaluation, Groups
+    from .._base.types import IntervalMethod
+    from .._report.page import Subject
+
+# These keep the page small, whatever the input.
 _MOST_GROUPS = 50
-_MOST_NAMED = 10
+_MOST_NAMES = 10
+_LONGEST_NAME = 300
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The files and columns that the flags name, and the flags for reading them."""
+
+    paths: tuple[str, ...]
+    label: str | None
+    scores: tuple[str, ...]
+    by: tuple[str, ...]
+    cluster: tuple[str, ...]
+    flags: dict[str, Any]
+
+    def evaluate(self, score: str | None, by: tuple[str, ...] = ()) -> AbstractContextManager[Evaluation | Groups]:
+        return evaluate_paths(self.paths, self.label, score, by=by, **self.flags)
+
+    @contextmanager
+    def groups_of(self, score: str) -> Iterator[Groups]:
+        """Read the files again, for the groups of one model."""
+        from .. import Groups
+
+        with self.evaluate(score, self.by) as groups:
+            assert isinstance(groups, Groups)
+            yield groups
 
 
 @click.command("report")
@@ -37,16 +74,13 @@ def command(
     by: tuple[str, ...],
     cluster: tuple[str, ...],
     output: str,
-    threshold: Any,
+    threshold: float | None,
     top: int,
     level: float,
-    method: str,
+    method: IntervalMethod,
     **flags: Any,
 ) -> None:
     """Write one HTML page, with a threshold slider, to hand to a colleague."""
-    from .. import Groups, compare
-    from .._base.atomic import whole_file
-    from .._base.checks import check_level
     from .._report.page import render
 
     check_level(level)
@@ -55,61 +89,86 @@ def command(
         raise InputError("a column is given twice as --score: give each once")
     if not 1 <= top <= _MOST_GROUPS:
         raise InputError(f"a report shows 1 to {_MOST_GROUPS} groups: for all of them, use fastroc evaluate -o")
-    saved = {} if label and scores else _saved_columns(paths)
-    named: dict[str, Sequence[str | None]] = {"Data": [*map(scrubbed, paths)]}
-    named |= {"Label": [label or saved.get("label")], "Score": scores or [saved.get("score")], "Groups": by}
-    named |= {"Clusters": cluster, "Weight": [flags["weight"] or saved.get("weight")]}
-    inputs = {name: text for name, values in named.items() if (text := _listed(values))}
+    source = _Source(paths, label, scores, by, cluster, flags)
     with ExitStack() as stack:
-        results: Any
-        groups_of: Any = (lambda score: evaluate_paths(paths, label, score, by=by, **flags)) if by else None
-        if len(scores) <= 1 and not cluster:
-            result = stack.enter_context(evaluate_paths(paths, label, scores[0] if scores else None, by=by, **flags))
-            groups_of = (lambda _: nullcontext(result)) if isinstance(result, Groups) else None
-            results = {named["Score"][0] or "saved scores": getattr(result, "overall", result)}
+        if len(scores) > 1 or cluster:
+            subject = _read_models(source, level, method, stack)
         else:
-            # Weights of no stated kind allow no test, so there is nothing to pair the rows for.
-            paired = bool(cluster or not flags["weight"] or flags["weight_kind"])
-            _check_rows(paths, flags["scheduler"], again=bool(by) or not paired)
-            required(label=label, score=scores)
-            if paired:
-                given = python_options(flags | {"cluster": cluster})
-                results = compare(label, list(scores), data=list(paths), level=level, method=method, **given)
-            else:
-                results = {name: stack.enter_context(evaluate_paths(paths, label, name, **flags)) for name in scores}
-        page = render(
-            results, groups_of=groups_of, inputs=inputs, threshold=threshold, top=top, level=level, method=method
-        )
+            subject = _read_one_model(source, stack)
+        page = render(subject, threshold=threshold, top=top, level=level, method=method)
     with whole_file(output) as draft:
         draft.write_text(page, "utf-8")
     say(f"Wrote {output}")
 
 
-def _saved_columns(paths: Sequence[str]) -> dict[str, Any]:
-    """The names of the columns that a saved state came from, if the first path is one."""
-    from .._readers.files import is_saved_state
-    from .._readers.paths import list_files
-    from .._state.file_format import read_state
+def _read_one_model(source: _Source, stack: ExitStack) -> Subject:
+    """Read one model and its groups in one pass. A saved state supplies the names of its columns."""
+    from .. import Groups
+    from .._report.page import Subject
 
-    first = list_files(paths[:1])[0]
-    return (is_saved_state(first) and read_state(first)[0]["columns"]) or {}
+    score = source.scores[0] if source.scores else None
+    result = stack.enter_context(source.evaluate(score, source.by))
+    columns = result.columns
+    named_by_flags = source.label and source.scores
+    weight = source.flags["weight"] if named_by_flags else columns.weight
+    return Subject(
+        results={columns.score or "saved scores": overall(result)},
+        groups_of=(lambda _: nullcontext(result)) if isinstance(result, Groups) else None,
+        inputs=_inputs(source, columns.label, [columns.score], weight),
+    )
 
 
-def _check_rows(paths: Sequence[str], scheduler: str | None, again: bool) -> None:
-    """Refuse what cannot give the rows that several models or clusters need, or give them `again`."""
-    from .._readers.files import is_saved_state
-    from .._readers.paths import list_files
+def _read_models(source: _Source, level: float, method: IntervalMethod, stack: ExitStack) -> Subject:
+    """Read several models, or one with clusters. Their groups are read later, for the models that are drawn."""
+    from .. import Comparison, compare
+    from .._report.page import Subject
 
-    if scheduler:
+    weight = source.flags["weight"]
+    # Weights of no stated kind allow no test, so there is nothing to pair the rows for.
+    paired = bool(source.cluster or not weight or source.flags["weight_kind"])
+    _check_has_rows(source, rereads=bool(source.by) or not paired)
+    required(label=source.label, score=source.scores)
+    results: Comparison | Mapping[str, Evaluation]
+    if paired:
+        given = python_options({**source.flags, "cluster": source.cluster, "level": level, "method": method})
+        results = compare(source.label, list(source.scores), data=list(source.paths), **given)
+    else:
+        results = {score: overall(stack.enter_context(source.evaluate(score))) for score in source.scores}
+    return Subject(
+        results=results,
+        groups_of=source.groups_of if source.by else None,
+        inputs=_inputs(source, source.label, source.scores, weight),
+    )
+
+
+def _check_has_rows(source: _Source, rereads: bool) -> None:
+    """Refuse a source that cannot give the rows that several models or clusters need, or cannot be reread."""
+    from .. import is_saved_state, list_files
+
+    if source.flags["scheduler"]:
         raise InputError("several models, or clusters, are compared on this machine: leave --scheduler out")
-    files = list_files(paths)
-    if again and any(file.system is None for file in files):
+    files = list_files(source.paths)
+    if rereads and any(file.is_pipe for file in files):
         raise InputError("this report reads its input once for each model, which a pipe does not allow: give a file")
     if is_saved_state(files[0]):
         raise InputError("a saved state holds one model and no rows: for several --score or --cluster, give the data")
 
 
-def _listed(values: Sequence[str | None]) -> str:
-    texts = [printable(value)[:300] for value in values if value is not None]
-    more = f" and {len(texts) - _MOST_NAMED:,} more" if len(texts) > _MOST_NAMED else ""
-    return ", ".join(texts[:_MOST_NAMED]) + more
+def _inputs(source: _Source, label: object, scores: Sequence[object], weight: object) -> dict[str, str]:
+    """What the report's last section says was read, by heading. A role without a named column is left out."""
+    names: dict[str, Sequence[object]] = {
+        "Data": [scrubbed(path) for path in source.paths],
+        "Label": [label],
+        "Score": scores,
+        "Groups": source.by,
+        "Clusters": source.cluster,
+        "Weight": [weight],
+    }
+    texts = {heading: _short_list(values) for heading, values in names.items()}
+    return {heading: text for heading, text in texts.items() if text}
+
+
+def _short_list(names: Sequence[object]) -> str:
+    texts = [printable(name)[:_LONGEST_NAME] for name in names if name is not None]
+    more = f" and {len(texts) - _MOST_NAMES:,} more" if len(texts) > _MOST_NAMES else ""
+    return ", ".join(texts[:_MOST_NAMES]) + more

@@ -1,23 +1,39 @@
-"""--require: rules such as `auc>=0.8`, which are parsed and never run."""
+"""The rules of --require, such as `auc>=0.8`: how they are parsed, judged and reported. They are never run as code."""
+
+from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from .._base.text import listed, printable, shown
 from ..errors import InputError
 
+if TYPE_CHECKING:
+    from .._base.types import Array
+
 _TESTS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "==": operator.eq}
-_RULE = re.compile(r"([a-z][a-z_0-9]*) *(>=|<=|==|>|<) *([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?)", re.ASCII)
+_RULE = re.compile(
+    r"(?P<name>[a-z][a-z_0-9]*) *"
+    r"(?P<test>>=|<=|==|>|<) *"
+    r"(?P<bound>[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?)",
+    re.ASCII,
+)
+_TOO_LONG = 1000
+"""Text of this many characters is refused without being matched."""
+_MOST_FAILURES_NAMED = 3
 
 SAME_ROWS = "the same rows for every model"
-"""The rule that every gate of `compare` has without being asked."""
+"""The rule that `compare` adds to any others without being asked."""
 
 
 class Rule(NamedTuple):
+    """A parsed rule. `auc>=0.8` has the name "auc", the test ">=" and the bound 0.8."""
+
     name: str
     test: str
     bound: float
@@ -25,63 +41,64 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}{self.test}{self.bound!r}".removesuffix(".0")
 
-    def holds(self, value: Any) -> Any:
-        """Every comparison with NaN is false, so NaN never passes."""
-        return _TESTS[self.test](value, self.bound)
 
+@dataclass(frozen=True)
+class Verdict:
+    """How one rule fared."""
 
-def parse_rules(texts: Sequence[str], names: Sequence[str], shares: Sequence[str]) -> list[Rule]:
-    """`shares` are the names that are at most 1, for which a percentage would make a rule that cannot fail."""
-    rules = []
-    for text in texts:
-        found = _RULE.fullmatch(text.strip().lower()) if len(text) < 1000 else None
-        if found is None:
-            raise InputError(
-                f"--require {shown(text)} is not a rule: "
-                f"give a name, one of {' '.join(_TESTS)} and a number, in quotes, as in '{names[0]}>=0.8'"
-            )
-        if found[1] not in names:
-            raise InputError(f"--require has the unknown name {shown(found[1])}: choose among {listed(names, 50)}")
-        rule = Rule(found[1], found[2], float(found[3]))
-        if rule.name in shares and rule.test in ("<", "<=") and rule.bound > 1:
-            meant = rule._replace(bound=rule.bound / 100)
-            raise InputError(
-                f"--require {rule} cannot fail, as {rule.name} is at most 1: for a percentage, give '{meant}'"
-            )
-        rules.append(rule)
-    return rules
-
-
-class Verdict(NamedTuple):
     rule: str
     passed: bool
     detail: str
+    """The first values that failed, or the value that passed if there is only one."""
 
 
-def judge(rule: Rule, values: Sequence[Any], subject: Callable[[int], str]) -> Verdict:
-    """A rule must hold for each of the values."""
+def parse_rules(texts: Sequence[str], names: Sequence[str], at_most_one: Container[str]) -> list[Rule]:
+    """Parse rules on some `names`. For those in `at_most_one`, refuse a percentage that makes a rule always hold."""
+    return [_parse_rule(text, names, at_most_one) for text in texts]
+
+
+def _parse_rule(text: str, names: Sequence[str], at_most_one: Container[str]) -> Rule:
+    match = _RULE.fullmatch(text.strip().lower()) if len(text) < _TOO_LONG else None
+    if match is None:
+        raise InputError(
+            f"--require {shown(text)} is not a rule: "
+            f"give a name, one of {' '.join(_TESTS)} and a number, in quotes, as in '{names[0]}>=0.8'"
+        )
+    rule = Rule(match["name"], match["test"], float(match["bound"]))
+    if rule.name not in names:
+        raise InputError(f"--require has the unknown name {shown(rule.name)}: choose among {listed(names, len(names))}")
+    if rule.name in at_most_one and rule.test in ("<", "<=") and rule.bound > 1:
+        meant = Rule(rule.name, rule.test, rule.bound / 100)
+        raise InputError(f"--require {rule} cannot fail, as {rule.name} is at most 1: for a percentage, give '{meant}'")
+    return rule
+
+
+def judge(rule: Rule, values: Sequence[float] | Array, subject: Callable[[int], str] = lambda _: "") -> Verdict:
+    """Judge a rule that must hold for every value. `subject` gives the words that say whose a position's value is."""
     import numpy as np
 
-    failing = np.flatnonzero(~rule.holds(np.asarray(values, np.float64)))
-    named = [
-        f"{subject(i)}{rule.name} is {values[i]:.10g}"
-        for i in (failing[:3] if len(failing) else range(len(values) == 1))
-    ]
-    more = f"; and {len(failing) - 3:,} more" if len(failing) > 3 else ""
-    return Verdict(str(rule), not len(failing), "; ".join(named) + more)
+    holds = _TESTS[rule.test](np.asarray(values, np.float64), rule.bound)  # False for NaN, whatever the test.
+    failing = np.flatnonzero(~holds)
+    named = [0] if len(values) == 1 else failing[:_MOST_FAILURES_NAMED].tolist()
+    details = [f"{subject(position)}{rule.name} is {values[position]:.10g}" for position in named]
+    if len(failing) > _MOST_FAILURES_NAMED:
+        details.append(f"and {len(failing) - _MOST_FAILURES_NAMED:,} more")
+    return Verdict(str(rule), passed=len(failing) == 0, detail="; ".join(details))
 
 
-def verdicts_dict(verdicts: Sequence[Verdict]) -> dict[str, Any]:
-    return {"require": [verdict._asdict() for verdict in verdicts]} if verdicts else {}
+def verdicts_dict(verdicts: Sequence[Verdict]) -> dict[str, object]:
+    """The member that --json has for the verdicts, if there are any."""
+    return {"require": [asdict(verdict) for verdict in verdicts]} if verdicts else {}
 
 
 def conclude(verdicts: Sequence[Verdict], as_json: bool) -> int:
-    """Say how the rules fared, and return the exit status."""
-    for rule, passed, detail in verdicts:
-        if not (passed and as_json):
-            named = rule if rule == SAME_ROWS else f"--require {rule}"
-            click.echo(
-                printable(f"{'met' if passed else 'NOT MET'}: {named}" + (f" ({detail})" if detail else "")),
-                err=not passed,
-            )
-    return int(not all(verdict.passed for verdict in verdicts))
+    """Say how the rules fared, and return the exit status. Failures go to standard error, with --json too."""
+    for verdict in verdicts:
+        text = verdict.rule if verdict.rule == SAME_ROWS else f"--require {verdict.rule}"
+        if verdict.detail:
+            text += f" ({verdict.detail})"
+        if not verdict.passed:
+            click.echo(printable(f"NOT MET: {text}"), err=True)
+        elif not as_json:
+            click.echo(printable(f"met: {text}"))
+    return 0 if all(verdict.passed for verdict in verdicts) else 1

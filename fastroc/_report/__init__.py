@@ -1,1 +1,1 @@
-"""The HTML report, and what it shares with `fastroc.plot`. Nothing here needs Matplotlib."""
+"""The HTML report. Its charts are SVG that a template draws, so nothing here needs Matplotlib."""

@@ -4,48 +4,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import Confusion, Evaluation, Interval
 from .._base.lazy import lazy
-from .._base.types import Array
+from .._present.series import Line
 from .._present.wording import name_text
-from .._results.evaluation import Evaluation
-from .._stats.confusion import Confusion
-from .._stats.intervals import Interval
 from ..errors import InputError
 
-STOPS = 400
+MOST_POINTS = 400
 """The most points of a curve. With `series.MOST_LINES` it bounds the size of the file."""
 
 
 @dataclass
 class Model:
-    """Each cached member costs a pass over the rows."""
+    """One model of the report. Each lazy member costs a pass over the rows, so only drawn models pay for them."""
 
     key: str
+    """Its name among the results."""
     result: Evaluation
     auc: Interval
 
     @property
     def name(self) -> str:
+        """Its name on the page, which may be shortened."""
         return name_text(self.key)
 
     @lazy
     def curve(self) -> Confusion:
-        return self.result.curve(max_points=STOPS)
-
-    @property
-    def distinct(self) -> int:
-        """How many different scores there are."""
-        return len(self.result._curve) - 1
+        return self.result.curve(max_points=MOST_POINTS)
 
     @property
     def thinned(self) -> bool:
-        return len(self.curve) <= self.distinct
+        """Whether `curve` lacks some points. A full curve has one for each score, and one that selects no row."""
+        return len(self.curve) < self.result.distinct_scores + 1
 
     @lazy
-    def calibration(self) -> Array:
-        """The mean scores above the shares of positives. There are none unless the scores are probabilities."""
+    def calibration(self) -> Line:
+        """The share of positives against the mean score of each bin. It is empty unless scores are probabilities."""
         try:
             table = self.result.calibration()
         except InputError:
-            return np.zeros((2, 0))
-        return np.array([table[name].to_pylist() for name in ("mean_score", "fraction_positive")])
+            return Line(np.zeros(0), np.zeros(0))
+        return Line(np.array(table["mean_score"].to_pylist()), np.array(table["fraction_positive"].to_pylist()))

@@ -1,55 +1,65 @@
 """Everything that the slider can show, as text. The page's script only picks a stop, and computes nothing."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._present.wording import DASH, count_text, figure, percent, threshold_text
-from .._stats.confusion import COUNTS, Confusion
+from .. import Confusion, list_rates
+from .._present.lookups import count_names
+from .._present.wording import count_text, figure, percent, percent_range, threshold_text
 from .charts import Chart
 from .models import Model
 
-RATES = {
-    "recall": "Recall (sensitivity)",
-    "precision": "Precision",
-    "fpr": "False positive rate",
-    "specificity": "Specificity",
-    "accuracy": "Accuracy",
-    "f1": "F1",
-    "mcc": "MCC",
-}
-_SCORES = ("f1", "mcc")
-"""The rates that are not a share of rows, and so have no interval."""
+RATES = ("recall", "precision", "fpr", "specificity", "accuracy", "f1", "mcc")
+"""The rates that the page shows, in its order."""
+
+
+class Stops(TypedDict):
+    """One model's stops, from the lowest threshold to the highest, as `report.js` reads them."""
+
+    name: str
+    start: int
+    """The position of the stop that is shown first."""
+    texts: dict[str, list[str]]
+    """For each element of the page that follows the slider, its content at each stop."""
+
+
+def stops(model: Model, charts: list[Chart], threshold: float | None, level: float | None) -> Stops:
+    """A stop for each point of the thinned curve, and one to start at: `threshold`, or else the best F1."""
+    curve = model.curve
+    first = model.result.best("f1") if threshold is None else model.result.at(threshold)
+    # The first stop goes after the points that select fewer rows. It replaces one that has the same counts.
+    start = int(np.count_nonzero((curve.tp < first.tp) | (curve.fp < first.fp)))
+    is_on_curve = start < len(curve) and curve[start] == first
+    end = start + 1 if is_on_curve else start
+    texts = _texts(curve, charts, level)
+    for element, content in _texts(first, charts, level).items():
+        texts[element][start:end] = content
+    if model.result.direction == "higher":  # Then the curve starts at the highest threshold.
+        texts = {element: contents[::-1] for element, contents in texts.items()}
+        start = len(texts["threshold"]) - 1 - start
+    return Stops(name=model.name, start=start, texts=texts)
 
 
 def _texts(points: Confusion, charts: list[Chart], level: float | None) -> dict[str, list[str]]:
-    """For each element of the page that follows the slider, its content at each point."""
-
-    def column(values: Any) -> list[Any]:
-        return list(np.asarray(values, object).flat)
-
-    texts = {"threshold": [*map(threshold_text, column(points.threshold))]}
-    texts |= {name: [*map(count_text, column(getattr(points, name)))] for name in COUNTS}
+    """For each element of the page that follows the slider, its content at each of one or many points."""
+    texts = {"threshold": [threshold_text(threshold) for threshold in _numbers(points.threshold)]}
+    for name in count_names():
+        texts[name] = [count_text(count) for count in _numbers(getattr(points, name))]
     for name in RATES:
-        texts[name] = [*map(figure if name in _SCORES else percent, column(getattr(points, name)))]
-        if level and name not in _SCORES:
+        is_share = list_rates()[name].has_interval
+        write = percent if is_share else figure
+        texts[name] = [write(rate) for rate in _numbers(getattr(points, name))]
+        if level and is_share:
             interval = points.interval(name, level)
-            ends = zip(column(interval.low), column(interval.high), strict=True)
-            texts[f"{name}-ends"] = [f"{percent(a)[:-1]}{DASH}{percent(b)}" if a == a else "" for a, b in ends]
-    return texts | {f"marker-{i}": chart.markers(points) for i, chart in enumerate(charts) if chart.rates}
+            texts[f"{name}-ends"] = list(map(percent_range, _numbers(interval.low), _numbers(interval.high)))
+    for position, chart in enumerate(charts):
+        if chart.rates:
+            texts[f"marker-{position}"] = chart.markers(points)
+    return texts
 
 
-def stops(model: Model, charts: list[Chart], threshold: Any, level: float | None) -> dict[str, Any]:
-    """The points of the thinned curve and the one to `start` at, from the lowest threshold to the highest."""
-    curve, lower = model.curve, model.result._basis.scale.lower
-    first = model.result.best("f1") if threshold is None else model.result.at(threshold)
-    start = int(np.count_nonzero((curve.tp < first.tp) | (curve.fp < first.fp)))
-    texts, replaced = _texts(curve, charts, level), start < len(curve) and curve[start] == first
-    for name, own in _texts(first, charts, level).items():
-        texts[name][start : start + replaced] = own
-    count = len(texts["threshold"])
-    return {
-        "name": model.name,
-        "start": start if lower else count - 1 - start,
-        "texts": {name: column if lower else column[::-1] for name, column in texts.items()},
-    }
+def _numbers(values: ArrayLike) -> list[Any]:
+    """A number or an array as a list of Python numbers, with every digit of large integers and decimals."""
+    return list(np.asarray(values, object).flat)

@@ -1,153 +1,139 @@
-"""What every plot shares: its results, its Axes, the look of its lines and its legend."""
+"""What every plot draws on and with: its Axes, the look of its lines, its legend and its panels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from math import ceil, sqrt
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeVar
 
-import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from .._present.series import COLOURS, DASHES, MOST_LINES
-from .._present.wording import largest, name_text, relation
-from .._results.comparison import Comparison
-from .._results.evaluation import Evaluation
-from .._results.groups import Groups
-from .._stats.confusion import Confusion
-from .._stats.intervals import Interval
 from ..errors import InputError
 
-POINTS = 1000
+Result = TypeVar("Result")
+
 UNIT = (-0.015, 1.015)
 """The range of a rate, with a margin so that the frame does not hide a line along an edge."""
 GREY = "#666666"
-MARKERS = "os^Dv<>P"
-_SERIES = "_fastroc_series"
+GRID_COLOUR = "#e8e8e8"
+
+_MARKERS = "os^Dv<>P"
+_SERIES_COUNT = "_fastroc_series"
+"""The attribute in which an Axes keeps count of the series that were drawn on it."""
+_MOST_ENTRIES_INSIDE = MOST_LINES + 3
+"""A longer legend would hide the lines, so it goes beside the Axes."""
+_ENTRIES_IN_COLUMN = 20
+_MOST_ENTRIES_IN_USUAL_TYPE = 6
 
 
-def literal(name: Any, most: int = 32) -> str:
-    """A name that Matplotlib neither reads as mathematics nor, for a leading underscore, leaves out of a legend."""
-    text = name_text(name, most)
-    text = text.replace("$", r"\$") if rcParams["text.parse_math"] else text
-    return "\N{ZERO WIDTH SPACE}" * text.startswith("_") + text
+class Size(NamedTuple):
+    """The size of a figure, in inches."""
 
-
-def named(results: Any, *kinds: type, most: int = MOST_LINES) -> list[tuple[str, Any]]:
-    """Each result to draw, with its name. A lone result has an empty name."""
-    if isinstance(results, Groups):
-        results = largest(results, most)
-        if Interval not in kinds:  # A forest plot has a line for a group without rows. No other has anything to draw.
-            results = {key: result for key, result in results.items() if result.rows}
-    elif isinstance(results, Comparison):
-        results = results.evaluations
-    pairs = (
-        [(literal(name), each) for name, each in results.items()] if isinstance(results, Mapping) else [("", results)]
-    )
-    if not pairs:
-        raise InputError("there is nothing to plot: the mapping is empty")
-    kinds = (Evaluation, *kinds)
-    for _, each in pairs:
-        if not isinstance(each, kinds):
-            wanted = " or ".join(kind.__name__ for kind in kinds)
-            raise InputError(f"this plot takes one {wanted}, or a mapping of names to them, not {type(each).__name__}")
-    return pairs
-
-
-def selection(results: Any, most: int = MOST_LINES) -> str:
-    """Which groups `named` keeps, if they are groups."""
-    if not isinstance(results, Groups):
-        return ""
-    by = literal(results.names)
-    return by if len(results) <= most else f"{by}: the {most} largest of {len(results):,}"
-
-
-def operating_point(result: Evaluation, threshold: Any) -> tuple[Confusion, str]:
-    """The outcomes at one threshold, or at the best F1, and a caption that says which."""
-    if np.ndim(threshold):
-        raise InputError("this plot takes one threshold, not several")
-    point = result.best("f1") if threshold is None else result.at(threshold)
-    return point, f"Positive if score {rule(result, point)}" + " (best F1)" * (threshold is None)
-
-
-def rule(result: Evaluation, point: Confusion) -> str:
-    threshold = point.threshold
-    return f"{relation(result)} {f'{threshold:.6g}' if isinstance(threshold, float) else threshold}"
+    width: float
+    height: float
 
 
 def _columns_beside(entries: int) -> int:
-    """How many columns a legend has beside the Axes. It goes there when it is so long that it would hide the lines."""
-    return ceil(entries / 20) if entries > MOST_LINES + 3 else 0
+    """How many columns a legend has beside the Axes: 0 if it fits inside."""
+    return ceil(entries / _ENTRIES_IN_COLUMN) if entries > _MOST_ENTRIES_INSIDE else 0
 
 
-def square(lines: int) -> tuple[float, float]:
-    """The size of a figure with one square plot, and room for its legend."""
-    return 5.2 + 3 * _columns_beside(lines + 1), 5.0
+def square(lines: int) -> Size:
+    """The size of a figure with one square plot, and room for a legend of the lines and one reference."""
+    return Size(width=5.2 + 3 * _columns_beside(lines + 1), height=5.0)
 
 
-def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
+def axes(ax: Axes | None, size: Size) -> Axes:
+    """The Axes that were given, or else those of a new pyplot figure."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=size, layout="constrained")[1]
-
-
-def look(i: int, width: float = 1.6) -> dict[str, Any]:
-    """The colour and dashes of a line. The pairs repeat only after 64 lines."""
-    dashes = DASHES[(i + i // MOST_LINES) % MOST_LINES]
-    return {"color": COLOURS[i % MOST_LINES], "linestyle": (0, dashes) if dashes else "-", "linewidth": width}
+    _, ax = pyplot.subplots(figsize=size, layout="constrained")
+    return ax
 
 
 def next_series(ax: Axes) -> int:
     """The number of a new series. It goes on from those of earlier calls, so that lines on one Axes all differ."""
-    count: int = getattr(ax, _SERIES, 0)
-    setattr(ax, _SERIES, count + 1)
+    count: int = getattr(ax, _SERIES_COUNT, 0)
+    setattr(ax, _SERIES_COUNT, count + 1)
     return count
 
 
-def entry(name: str, text: str) -> str:
-    return f"{name}: {text}" if name and text else name or text
+def colour(number: int) -> str:
+    return COLOURS[number % MOST_LINES]
 
 
-def reference(ax: Axes, x: Any, y: Any, label: str) -> None:
-    """A thin grey line to judge the others by, drawn once however often it is asked for."""
+def marker(number: int) -> str:
+    return _MARKERS[number % len(_MARKERS)]
+
+
+def look(number: int, width: float = 1.6) -> dict[str, Any]:
+    """The colour and dashes of a series, as options for `Axes.plot`. The pairs repeat only after 64 series."""
+    rounds = number // MOST_LINES
+    dashes = DASHES[(number + rounds) % MOST_LINES]
+    return {"color": colour(number), "linestyle": (0, dashes) if dashes else "-", "linewidth": width}
+
+
+def entry(name: str, text: str) -> str | None:
+    """A legend's entry from a result's name and what is said of it. Either may be empty, and if both are it is None."""
+    return ": ".join(filter(None, [name, text])) or None
+
+
+def reference(ax: Axes, x: ArrayLike, y: ArrayLike, label: str) -> None:
+    """Draw a thin grey line to judge the others by, once however often it is asked for."""
     if not any(line.get_label() == label for line in ax.lines):
         ax.plot(x, y, color=GREY, linewidth=0.8, linestyle=(0, (5, 4)), label=label, zorder=1.8)
 
 
-def finish(ax: Axes, xlabel: str, ylabel: str, title: str = "", place: Any = "best", *, wide: bool = False) -> Axes:
+def finish(
+    ax: Axes,
+    xlabel: str,
+    ylabel: str,
+    title: str = "",
+    corner: Literal["best", "lower right", "upper right"] = "best",
+    *,
+    wide: bool = False,
+) -> Axes:
+    """Label the axes, and add a grid and a legend, which has the `title`. The plot is square unless it is `wide`."""
     ax.set(xlabel=xlabel, ylabel=ylabel, axisbelow=True)
-    ax.grid(color="#e8e8e8", linewidth=0.6)
+    ax.grid(color=GRID_COLOUR, linewidth=0.6)
     if not wide:
         ax.set_box_aspect(1)
-    if not title and (earlier := ax.get_legend()):
+    earlier = ax.get_legend()
+    if earlier and not title:
         title = earlier.get_title().get_text()
-    count = len(ax.get_legend_handles_labels()[0])
-    style: dict[str, Any] = {"fontsize": "small", "title_fontsize": "small", "handlelength": 3, "edgecolor": "#dddddd"}
-    if columns := _columns_beside(count):
+    _, entries = ax.get_legend_handles_labels()
+    style: dict[str, Any] = {"title_fontsize": "small", "handlelength": 3, "edgecolor": "#dddddd"}
+    if columns := _columns_beside(len(entries)):
         style |= {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0, "ncols": columns}
-        ax.legend(title=title or None, **style)
-    elif count:
-        ax.legend(title=title or None, loc=place, **style | {"fontsize": "small" if count < 7 else "x-small"})
+        ax.legend(title=title or None, fontsize="small", **style)
+    elif entries:
+        font = "small" if len(entries) <= _MOST_ENTRIES_IN_USUAL_TYPE else "x-small"
+        ax.legend(title=title or None, fontsize=font, loc=corner, **style)
     return ax
 
 
 def panels(
-    pairs: list[tuple[str, Any]], ax: Axes | None, size: tuple[float, float], draw: Callable[[Any, Axes], None]
+    pairs: Sequence[tuple[str, Result]], ax: Axes | None, size: Size, draw: Callable[[Result, Axes], None]
 ) -> Axes:
-    """Results that cannot overlap, each in its own panel. Several divide the place of `ax`, which is left blank."""
+    """Draw named results that cannot overlap, each in a panel of `size`.
+
+    Several divide the place of `ax`, which is left blank.
+    """
     columns = ceil(sqrt(len(pairs)))
     rows = ceil(len(pairs) / columns)
-    ax = axes(ax, (size[0] * columns, size[1] * rows))
-    each = [ax]
+    ax = axes(ax, Size(size.width * columns, size.height * rows))
+    subplots = [ax]
     if len(pairs) > 1:
-        if (place := ax.get_subplotspec()) is None:
+        place = ax.get_subplotspec()
+        if place is None:
             raise InputError("several results need a panel each, so ax= must be a subplot: or draw one at a time")
         ax.set_axis_off()
         grid = place.subgridspec(rows, columns)
-        each = [ax.figure.add_subplot(grid[i]) for i in range(len(pairs))]
-    for (name, result), panel in zip(pairs, each, strict=True):
-        draw(result, panel)
+        subplots = [ax.figure.add_subplot(grid[position]) for position in range(len(pairs))]
+    for (name, result), subplot in zip(pairs, subplots, strict=True):
+        draw(result, subplot)
         if name:
-            panel.set_title(name, fontsize="medium")
+            subplot.set_title(name, fontsize="medium")
     return ax

@@ -1,219 +1,309 @@
 """Curves of one rate against another."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
+from math import isnan
 from pathlib import Path
-from typing import Any
+from typing import Literal, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
+from .. import Comparison, Confusion, Evaluation, Interval
 from .._base.atomic import whole_file
 from .._base.checks import check_level, choose
+from .._base.types import Array
 from .._present import series
-from .._present.wording import auc_of, bounded, bounds_name, figure, percent
-from .._results.comparison import Comparison
-from .._results.evaluation import Evaluation
-from .._stats.confusion import Confusion
-from .._stats.intervals import Interval
+from .._present.lookups import auc_of, has_both_classes
+from .._present.series import Line
+from .._present.wording import bounded, bounds_name, figure, percent
 from ..errors import InputError
-from ._canvas import (
-    GREY,
-    MARKERS,
-    POINTS,
-    UNIT,
-    axes,
-    entry,
-    finish,
-    look,
-    named,
-    next_series,
-    reference,
-    rule,
-    selection,
-    square,
-)
+from ._canvas import GREY, UNIT, axes, colour, entry, finish, look, marker, next_series, reference, square
+from ._inputs import Results, ResultsOr, Threshold, condition, curve_of, evaluations, groups_title, named
 
+Thresholds: TypeAlias = Threshold | Sequence[Threshold] | Array
 
-def _curve(result: Evaluation | Confusion) -> Confusion:
-    return result.curve(max_points=POINTS) if isinstance(result, Evaluation) else result
+# Where a marked point's text stands from it, in points.
+_ASIDE = 7
+_ABOVE = 5
+_BELOW = -11
 
-
-def _dots(ax: Axes, x: Any, y: Any, i: int, label: str | None = None) -> None:
-    style = {"color": look(i)["color"], "marker": MARKERS[i % len(MARKERS)], "markeredgecolor": "white"}
-    ax.plot(x, y, linestyle="none", markersize=8, zorder=3, label=label, **style)
-
-
-def _mark(ax: Axes, result: Evaluation, thresholds: Any, i: int, x: str, y: str, lone: bool) -> None:
-    """Mark the operating points. On a lone curve there is room to name them."""
-    if thresholds is None:
-        return
-    points = result.at(thresholds if np.ndim(thresholds) else [thresholds])
-    _dots(ax, getattr(points, x), getattr(points, y), i)
-    for point in points if lone else ():
-        text = rule(result, point)
-        place = getattr(point, x), getattr(point, y)
-        across, up = (7, -11) if x == "fpr" else (7, 5)
-        across, up = -across if place[0] > 0.85 else across, 5 if place[1] < 0.05 else -11 if place[1] > 0.95 else up
-        side = "left" if across > 0 else "right"
-        ax.annotate(text, place, (across, up), textcoords="offset points", fontsize="small", ha=side)
-
-
-def _auc_text(auc: Interval, brief: bool) -> str:
-    estimate, bounds = bounded(auc.estimate, auc.low, auc.high)
-    remark = (
-        "one class" if np.isnan(auc.estimate) else bounds if brief or not bounds else f"{bounds_name(auc)} {bounds}"
-    )
-    return "AUC " * (not brief) + estimate + f" ({remark})" * bool(remark)
-
-
-def _band(ax: Axes, curve: Confusion, level: float, colour: str) -> None:
-    fpr, tpr = curve.interval("fpr", level), curve.interval("tpr", level)
-    upper = series.subdivided(np.r_[0, fpr.low, 1], np.r_[0, tpr.high, 1])
-    lower = series.subdivided(np.r_[0, fpr.high, 1], np.r_[0, tpr.low, 1])
-    ax.fill(*np.hstack([upper, np.fliplr(lower)]), color=colour, alpha=0.15, linewidth=0)
+_DET_TICKS = (1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
+_DET_LEAST_RANGE = (0.05, 0.8)
+"""The axes of a DET plot span at least these rates, and at most those of the first and the last tick."""
+_DET_MARGIN = 0.15
+"""In standard deviations."""
+_LEAST_SHARE_FITTED = 0.01
+"""The first few rows of a rare class have a lift so large that fitting the axis to it would flatten all the rest."""
 
 
 def roc(
-    results: Any,
+    results: ResultsOr[Confusion],
     *,
     ax: Axes | None = None,
-    threshold: Any = None,
+    threshold: Thresholds | None = None,
     log_fpr: bool = False,
     band: bool = False,
     level: float = 0.95,
 ) -> Axes:
-    """ROC curves, with each AUC and its interval in the legend. A `Confusion` is drawn as a point.
+    """Draw ROC curves, with each AUC and its interval in the legend.
 
-    `threshold` marks one or several operating points. `band` joins the outer corners of Wilson's intervals for the
-    two rates at each threshold: it holds at each point, and not for the whole curve at once.
+    Args:
+        results: an `Evaluation`, a `Confusion` (drawn as a point), a mapping of names to them, a `Comparison`, or
+            `Groups`, of which the 8 largest are drawn.
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+        threshold: one or several thresholds, whose points are marked.
+        log_fpr: whether the false positive rate has a logarithmic axis.
+        band: whether to join the outer corners of Wilson's intervals for the two rates at each threshold. The band
+            holds at each point, and not for the whole curve at once.
+        level: the confidence level of the band and of the AUCs' intervals. A `Comparison` keeps its own intervals.
     """
-    pairs, level, paired = named(results, Confusion), check_level(level), isinstance(results, Comparison)
-    if band and paired and results.clusters is not None:
-        raise InputError("a band takes rows as independent, and these are in clusters: leave band= out")
-    aucs: list[Any] = (
-        list(results.values()) if paired else [isinstance(r, Evaluation) and auc_of(r, level) for _, r in pairs]
-    )
-    # What several entries have in common goes in the legend's title, which keeps it narrow.
-    kinds = {bounds_name(auc) for auc in aucs if auc and auc.low == auc.low}
-    brief = len(pairs) > 1 and len(kinds) == 1 and all(aucs)
-    title = "\n".join(filter(None, [selection(results), f"AUC ({kinds.pop()})" if brief else ""]))
-    ax, reach = axes(ax, square(len(pairs))), 1
+    pairs = named(results, Confusion)
+    level = check_level(level)
+    aucs: list[Interval | None]
+    if isinstance(results, Comparison):
+        if band and results.clusters is not None:
+            raise InputError("a band takes rows as independent, and these are in clusters: leave band= out")
+        aucs = list(results.values())
+    else:
+        aucs = [auc_of(result, level) if isinstance(result, Evaluation) else None for _, result in pairs]
+    shared_heading = _shared_heading(aucs)
+    ax = axes(ax, square(len(pairs)))
+    decades = 1
     for (name, result), auc in zip(pairs, aucs, strict=True):
-        i, curve = next_series(ax), _curve(result)
-        reach = max(reach, series.decades(curve))
+        number = next_series(ax)
+        curve = curve_of(result)
+        line = series.roc_line(curve)
+        decades = max(decades, series.decades(curve))
         if isinstance(result, Confusion):
             rates = "" if np.ndim(result.tp) else f"TPR {figure(result.tpr)}, FPR {figure(result.fpr)}"
-            _dots(ax, result.fpr, result.tpr, i, entry(name, rates) or None)
+            _dots(ax, line, number, entry(name, rates))
             continue
-        line = series.subdivided(curve.fpr, curve.tpr) if log_fpr else (curve.fpr, curve.tpr)
-        ax.plot(*line, label=entry(name, _auc_text(auc, brief)), **look(i))
+        assert auc is not None
+        label = entry(name, _auc_text(auc, brief=bool(shared_heading)))
+        ax.plot(*(series.subdivided(line) if log_fpr else line), label=label, **look(number))
         if band:
-            _band(ax, curve, level, look(i)["color"])
-        _mark(ax, result, threshold, i, "fpr", "tpr", len(pairs) == 1)
-    chance = np.r_[0, np.geomspace(1e-10, 1, 400)]
+            _band(ax, curve, level, number)
+        _mark(ax, result, threshold, number, rates=("fpr", "tpr"), with_text=len(pairs) == 1)
+    chance = np.r_[0, np.geomspace(10.0**-series.MOST_DECADES, 1, 400)]
     reference(ax, chance, chance, "_chance")
     if log_fpr:
         ax.set_xscale("log")
         ax.tick_params(axis="x", which="minor", labelbottom=False)
-    ax.set(xlim=(10.0**-reach, 1.1) if log_fpr else UNIT, ylim=UNIT)
+    ax.set(xlim=(10.0**-decades, 1.1) if log_fpr else UNIT, ylim=UNIT)
+    title = "\n".join(filter(None, [groups_title(results), shared_heading]))
     return finish(ax, series.FPR, series.TPR, title, "best" if log_fpr else "lower right")
 
 
-def precision_recall(results: Any, *, ax: Axes | None = None, threshold: Any = None) -> Axes:
-    """Precision against recall, as steps, above the prevalence that chance would give. A `Confusion` is a point."""
+def _shared_heading(aucs: list[Interval | None]) -> str:
+    """What several entries would all say, such as "AUC (95% CI)". Said once in its title, it keeps a legend narrow."""
+    kinds = {bounds_name(auc) for auc in aucs if auc and not isnan(auc.low)}
+    if len(aucs) > 1 and len(kinds) == 1 and all(aucs):
+        return f"AUC ({kinds.pop()})"
+    return ""
+
+
+def _auc_text(auc: Interval, brief: bool) -> str:
+    """An AUC for a legend. A `brief` one does not say what its figures are."""
+    estimate, bounds = bounded(auc.estimate, auc.low, auc.high)
+    text = estimate if brief else f"AUC {estimate}"
+    if isnan(auc.estimate):
+        return f"{text} (one class)"
+    if not bounds:
+        return text
+    return f"{text} ({bounds})" if brief else f"{text} ({bounds_name(auc)} {bounds})"
+
+
+def _band(ax: Axes, curve: Confusion, level: float, number: int) -> None:
+    """Shade between the upper left and the lower right corners of the points' intervals."""
+    fpr = curve.interval("fpr", level)
+    tpr = curve.interval("tpr", level)
+    upper = series.subdivided(Line(np.r_[0, fpr.low, 1], np.r_[0, tpr.high, 1]))
+    lower = series.subdivided(Line(np.r_[0, fpr.high, 1], np.r_[0, tpr.low, 1]))
+    outline = Line(np.r_[upper.x, lower.x[::-1]], np.r_[upper.y, lower.y[::-1]])
+    ax.fill(*outline, color=colour(number), alpha=0.15, linewidth=0)
+
+
+def _dots(ax: Axes, points: Line, number: int, label: str | None = None) -> None:
+    """Draw points in the colour and with the marker of a series."""
+    ax.plot(*points, marker(number), color=colour(number), markeredgecolor="white", markersize=8, zorder=3, label=label)
+
+
+def _mark(
+    ax: Axes, result: Evaluation, threshold: Thresholds | None, number: int, *, rates: tuple[str, str], with_text: bool
+) -> None:
+    """Mark the points at some thresholds. `rates` are those of the x and y axes."""
+    if threshold is None:
+        return
+    x_rate, y_rate = rates
+    points = result.at(threshold if np.asarray(threshold).ndim else [threshold])
+    _dots(ax, Line(getattr(points, x_rate), getattr(points, y_rate)), number)
+    if not with_text:
+        return
+    for point in points:
+        x = getattr(point, x_rate)
+        y = getattr(point, y_rate)
+        # The text goes on the side that the curve leaves free, unless that is outside the frame.
+        near_right = x > 0.85
+        near_top = y > 0.95
+        near_bottom = y < 0.05
+        below = near_top or (x_rate == "fpr" and not near_bottom)
+        offset = (-_ASIDE if near_right else _ASIDE, _BELOW if below else _ABOVE)
+        side = "right" if near_right else "left"
+        ax.annotate(condition(result, point), (x, y), offset, textcoords="offset points", fontsize="small", ha=side)
+
+
+def precision_recall(
+    results: ResultsOr[Confusion], *, ax: Axes | None = None, threshold: Thresholds | None = None
+) -> Axes:
+    """Draw precision against recall, as steps, above the prevalence that chance would give.
+
+    Args:
+        results: an `Evaluation`, a `Confusion` (drawn as a point), a mapping of names to them, a `Comparison`, or
+            `Groups`, of which the 8 largest are drawn.
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+        threshold: one or several thresholds, whose points are marked.
+    """
     pairs = named(results, Confusion)
     ax = axes(ax, square(len(pairs)))
-    chances = {}
+    prevalences = {}
     for name, result in pairs:
-        i, curve = next_series(ax), _curve(result)
-        chances[i] = float(np.ravel(curve.prevalence)[0])
+        number = next_series(ax)
+        curve = curve_of(result)
+        prevalences[number] = float(np.ravel(curve.prevalence)[0])
         if isinstance(result, Confusion):
-            _dots(ax, result.recall, result.precision, i, name or None)
+            _dots(ax, Line(result.recall, result.precision), number, name or None)
             continue
-        text = f"AP {figure(result.average_precision)}" + " (binned)" * (not result.exact)
-        ax.plot(*series.precision_steps(curve), label=entry(name, text), **look(i))
-        _mark(ax, result, threshold, i, "recall", "precision", len(pairs) == 1)
-    if len(texts := {percent(chance) for chance in chances.values()}) == 1:
-        reference(ax, (0, 1), [chances[i]] * 2, f"Prevalence {texts.pop()}")
-    else:
-        for i, chance in chances.items():
-            ax.plot((0, 1), (chance, chance), zorder=1.8, **look(i, 0.6))
-        ax.plot([], [], color=GREY, linewidth=0.6, label="Prevalence of each")
+        remark = "" if result.exact else " (binned)"
+        label = entry(name, f"AP {figure(result.average_precision)}{remark}")
+        ax.plot(*series.precision_steps(curve), label=label, **look(number))
+        _mark(ax, result, threshold, number, rates=("recall", "precision"), with_text=len(pairs) == 1)
+    _prevalence_lines(ax, prevalences)
     ax.set(xlim=UNIT, ylim=UNIT)
-    return finish(ax, "Recall", "Precision", selection(results))
+    return finish(ax, "Recall", "Precision", groups_title(results))
 
 
-def det(results: Any, *, ax: Axes | None = None) -> Axes:
-    """The false negative rate against the false positive rate, on axes that make normal scores a straight line."""
+def _prevalence_lines(ax: Axes, prevalences: dict[int, float]) -> None:
+    """Draw the prevalence of each series, by its number. If they all read the same, one grey line serves."""
+    by_text = {percent(prevalence): prevalence for prevalence in prevalences.values()}
+    if len(by_text) == 1:
+        text, prevalence = by_text.popitem()
+        reference(ax, (0, 1), (prevalence, prevalence), f"Prevalence {text}")
+        return
+    for number, prevalence in prevalences.items():
+        ax.plot((0, 1), (prevalence, prevalence), zorder=1.8, **look(number, width=0.6))
+    ax.plot([], [], color=GREY, linewidth=0.6, label="Prevalence of each")
+
+
+def det(results: Results, *, ax: Axes | None = None) -> Axes:
+    """Draw the false negative rate against the false positive rate, on axes that make normal scores a straight line.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest).
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+    """
+    pairs = evaluations(results)
+    ax = axes(ax, square(len(pairs)))
+    low, high = _DET_LEAST_RANGE
+    for name, result in pairs:
+        curve = curve_of(result)
+        remark = ""
+        if not has_both_classes(result):
+            remark = "undefined (one class)"
+        elif (curve.error_rate == 0).any():
+            remark = "perfect, so off these axes"
+        filled = series.filled_in(curve)
+        ax.plot(filled.fpr, filled.fnr, label=entry(name, remark), **look(next_series(ax)))
+        rates = np.array([curve.fpr, curve.fnr])
+        on_axes = ((rates > 0) & (rates < 1)).all(axis=0)
+        low = rates[:, on_axes].min(initial=low)
+        high = rates[:, on_axes].max(initial=high)
+    reference(ax, (1e-9, 1 - 1e-9), (1 - 1e-9, 1e-9), "_chance")
+    _normal_axes(ax, max(low, min(_DET_TICKS)), min(high, max(_DET_TICKS)))
+    return finish(ax, f"{series.FPR} (%)", "False negative rate (%)", groups_title(results))
+
+
+def _normal_axes(ax: Axes, low: float, high: float) -> None:
+    """Space both axes by normal deviates, from a little below the rate `low` to a little above `high`."""
     from scipy.special import ndtr, ndtri
 
-    pairs = named(results)
-    ax = axes(ax, square(len(pairs)))
-    low, high = 0.05, 0.8
-    for name, result in pairs:
-        curve = _curve(result)
-        line = series.filled_in(curve)
-        perfect = "perfect, so off these axes" * bool((curve.error_rate == 0).any())
-        label = entry(name, perfect if result.positives and result.negatives else "undefined (one class)")
-        ax.plot(line.fpr, line.fnr, label=label or None, **look(next_series(ax)))
-        rates = np.array([curve.fpr, curve.fnr])
-        inside = rates[:, ((rates > 0) & (rates < 1)).all(axis=0)]
-        low, high = inside.min(initial=low), inside.max(initial=high)
-    reference(ax, (1e-9, 1 - 1e-9), (1 - 1e-9, 1e-9), "_chance")
-    limits = ndtr(ndtri([max(low, 1e-4), min(high, 0.99)]) + np.array([-0.15, 0.15]))
-    ticks = [tick for tick in (1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99) if limits[0] <= tick <= limits[1]]
-    scale = (lambda rate: ndtri(np.clip(rate, 1e-12, 1 - 1e-12)), ndtr)
-    ax.set_xscale("function", functions=scale)
-    ax.set_yscale("function", functions=scale)
+    def deviate(rate: ArrayLike) -> ArrayLike:
+        finite: Array = ndtri(np.clip(np.asarray(rate), 1e-12, 1 - 1e-12))
+        return finite
+
+    start = ndtr(ndtri(low) - _DET_MARGIN)
+    end = ndtr(ndtri(high) + _DET_MARGIN)
+    ticks = [tick for tick in _DET_TICKS if start <= tick <= end]
+    ax.set_xscale("function", functions=(deviate, ndtr))
+    ax.set_yscale("function", functions=(deviate, ndtr))
     for axis in ax.xaxis, ax.yaxis:
         axis.set_ticks(ticks, [f"{100 * tick:g}" for tick in ticks])
         axis.set_minor_locator(NullLocator())
-    ax.set(xlim=limits, ylim=limits)
-    return finish(ax, f"{series.FPR} (%)", "False negative rate (%)", selection(results))
+    ax.set(xlim=(start, end), ylim=(start, end))
 
 
-def lift(results: Any, *, ax: Axes | None = None) -> Axes:
-    """How many times richer in positives the selected rows are than all rows, against the share that is selected."""
-    pairs = named(results)
+def lift(results: Results, *, ax: Axes | None = None) -> Axes:
+    """Draw how many times richer in positives the selected rows are than all rows, against the share selected.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest).
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+    """
+    pairs = evaluations(results)
     ax = axes(ax, square(len(pairs)))
     top = 1.0
     for name, result in pairs:
-        line = series.filled_in(_curve(result))
+        filled = series.filled_in(curve_of(result))
         label = entry(name, "" if result.positives else "undefined (no positives)")
-        ax.plot(line.predicted_positive_rate, line.lift, label=label or None, **look(next_series(ax)))
-        # The first few rows of a rare class have a lift so large that it would flatten all the rest.
-        top = np.fmax.reduce(line.lift[line.predicted_positive_rate >= 0.01], initial=top)
+        ax.plot(filled.predicted_positive_rate, filled.lift, label=label, **look(next_series(ax)))
+        top = np.fmax.reduce(filled.lift[filled.predicted_positive_rate >= _LEAST_SHARE_FITTED], initial=top)
     reference(ax, (0, 1), (1, 1), "_chance")
     ax.set(xlim=UNIT, ylim=(0, 1.1 * top))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return finish(ax, "Share of rows predicted positive", "Lift", selection(results), "upper right")
+    return finish(ax, "Share of rows predicted positive", "Lift", groups_title(results), "upper right")
 
 
-def calibration(results: Any, *, ax: Axes | None = None, bins: int = 10, strategy: str = "quantile") -> Axes:
-    """The share of positives against the mean score in each bin. The scores must be probabilities."""
-    tables = [(name, result, result.calibration(bins, strategy)) for name, result in named(results)]
-    ax = axes(ax, square(len(tables)))
-    for name, result, table in tables:
-        i, label = next_series(ax), entry(name, f"Brier score {figure(result.brier)}")
-        x, y = table["mean_score"].to_numpy(), table["fraction_positive"].to_numpy()
-        ax.plot(x, y, marker=MARKERS[i % len(MARKERS)], markersize=4.5, label=label, **look(i))
-    drawn = (np.asarray(line.get_xydata()) for line in ax.lines if line.get_label() != "Calibrated")
+def calibration(
+    results: Results, *, ax: Axes | None = None, bins: int = 10, strategy: Literal["quantile", "uniform"] = "quantile"
+) -> Axes:
+    """Draw the share of positives against the mean score in each bin. The scores must be probabilities.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest).
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+        bins: how many bins of scores to make.
+        strategy: "quantile" for bins of equal weight, or "uniform" for bins of equal width.
+    """
+    pairs = evaluations(results)
+    tables = [result.calibration(bins, strategy) for _, result in pairs]  # An error must come before a figure is made.
+    ax = axes(ax, square(len(pairs)))
+    for (name, result), table in zip(pairs, tables, strict=True):
+        number = next_series(ax)
+        line = Line(table["mean_score"].to_numpy(), table["fraction_positive"].to_numpy())
+        label = entry(name, f"Brier score {figure(result.brier)}")
+        ax.plot(*line, marker=marker(number), markersize=4.5, label=label, **look(number))
+    drawn = [np.asarray(artist.get_xydata()) for artist in ax.lines if artist.get_label() != "Calibrated"]
     limits = np.array(UNIT) * series.calibration_limit(*drawn)
     reference(ax, (0, 1), (0, 1), "Calibrated")
     ax.set(xlim=limits, ylim=limits)
-    return finish(ax, series.MEAN_SCORE, series.FRACTION_POSITIVE, selection(results))
+    return finish(ax, series.MEAN_SCORE, series.FRACTION_POSITIVE, groups_title(results))
 
 
-def save_curves(results: Evaluation | Mapping[Any, Any], path: str | os.PathLike[str]) -> None:
-    """Write the ROC and precision-recall curves side by side, as PNG, SVG or PDF. It needs no display."""
+def save_curves(results: Results, path: str | os.PathLike[str]) -> None:
+    """Write the ROC and precision-recall curves side by side. It needs no display.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest).
+        path: the file to write. Its suffix is .png, .svg or .pdf, and picks the format.
+    """
     suffix = Path(path).suffix.lower()
     choose("a picture's suffix", suffix, ".png", ".svg", ".pdf")
-    width, height = square(len(named(results)))
-    picture = Figure((2 * width, height), layout="constrained")
+    size = square(len(evaluations(results)))
+    picture = Figure((2 * size.width, size.height), layout="constrained")
     roc(results, ax=picture.add_subplot(1, 2, 1))
     precision_recall(results, ax=picture.add_subplot(1, 2, 2))
     with whole_file(path) as draft:
-        picture.savefig(draft, format=suffix[1:], dpi=150)
+        picture.savefig(draft, format=suffix.removeprefix("."), dpi=150)

@@ -1,141 +1,162 @@
 """Plots along the score axis."""
 
-from math import ceil, floor
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from .. import Confusion, Evaluation
 from .._base.checks import whole_number
 from .._base.types import Array
-from .._present.series import COLOURS, OUTCOMES
-from .._present.wording import MINUS, count_text, percent
-from .._results.evaluation import Evaluation
-from .._stats.confusion import Confusion
-from ..errors import InputError
-from ._canvas import GREY, POINTS, UNIT, finish, look, named, operating_point, panels
+from .._present.wording import count_text, percent, rate_heading
+from ._canvas import GREY, UNIT, Size, colour, finish, look, panels
+from ._inputs import MOST_POINTS, Results, Threshold, curve_of, evaluations, operating_point
+from ._ruler import Bars, Ruler, bars_of
 
-_FAR = 1e200
-"""Scores this large, such as the greatest float standing in for infinity, would overflow an axis."""
-
-
-class _Ruler:
-    """Where scores lie along an axis, in units in which the axis is even: the score itself, or its logarithm."""
-
-    def __init__(self, curve: Confusion, log: bool) -> None:
-        scores = [each for each in curve.threshold.tolist() if abs(each) < _FAR]
-        if log and not (scores := [each for each in scores if each > 0]):
-            raise InputError("log=True needs scores above zero, and there are none")
-        low, high = min(scores, default=0), max(scores, default=1)
-        # Floats cannot tell close integers apart beyond 2**53, but they can tell their distances from the least.
-        self.origin = floor(low) if not isinstance(high, float) and high - low < abs(low) / 10**6 else 0
-        self.log = log and not self.origin
-        self.low, self.high = self.place([low, high])
-        margin = 0.03 * (self.high - self.low) or 0.5
-        self.ends = self.low - margin, self.high + margin
-
-    def place(self, scores: Any) -> Array:
-        places = np.array([float(score - self.origin) for score in np.asarray(scores, object).tolist()])
-        places[np.abs(places) >= _FAR] *= np.inf
-        with np.errstate(divide="ignore"):
-            return np.log10(np.maximum(places, 0)) if self.log else places
-
-    def score(self, place: float) -> Any:
-        return self.origin + ceil(place) if self.origin else self.x(place)
-
-    def x(self, places: Any) -> Any:
-        return 10.0**places if self.log else places
-
-    def lay(self, ax: Axes, name: str) -> str:
-        """Set the axis, and return its label."""
-        ax.set(xscale="log" if self.log else "linear", xlim=self.x(np.array(self.ends)))
-        ax.tick_params(axis="x", which="minor", labelbottom=self.high - self.low < 1)
-        return f"{name} {MINUS if self.origin > 0 else '+'} {abs(self.origin)}" if self.origin else name
+_PANEL = Size(6.4, 4.4)
+_MOST_BINS = MOST_POINTS // 4
+"""A bar should hold several of the points to which the curve is thinned."""
+_HEADROOM = 1.32
+"""The y axis reaches this many times the tallest bar, to leave room for the counts in the corners."""
 
 
-def thresholds(results: Any, *, ax: Axes | None = None, log: bool = False) -> Axes:
-    """Precision, recall and F1 against the threshold. `log` spreads out scores that crowd near zero."""
-    return panels(named(results), ax, (6.4, 4.4), lambda result, ax: _rates(result, ax, log))
+class _Outcome(NamedTuple):
+    """One of the four outcomes, as the histogram shows it."""
+
+    name: str
+    is_positive: bool
+    is_predicted_positive: bool
 
 
-def _rates(result: Evaluation, ax: Axes, log: bool) -> None:
-    curve = result.curve(max_points=POINTS)
-    ruler = _Ruler(curve, log)
-    strictest, laxest = ruler.ends if result._basis.scale.lower else ruler.ends[::-1]
-    x = ruler.x(np.r_[strictest, np.clip(ruler.place(curve.threshold[1:]), *ruler.ends), laxest])
-    for i, (label, y) in enumerate({"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}.items()):
-        ax.plot(x, np.r_[y, y[-1]], drawstyle="steps-post", label=label, **look(i))
+_OUTCOMES = (
+    _Outcome("tp", is_positive=True, is_predicted_positive=True),
+    _Outcome("fn", is_positive=True, is_predicted_positive=False),
+    _Outcome("fp", is_positive=False, is_predicted_positive=True),
+    _Outcome("tn", is_positive=False, is_predicted_positive=False),
+)
+
+
+def thresholds(results: Results, *, ax: Axes | None = None, log: bool = False) -> Axes:
+    """Draw precision, recall and F1 against the threshold.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest). Several
+            results get a panel each.
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+        log: whether the axis of thresholds is logarithmic, which spreads out scores that crowd near zero.
+    """
+    return panels(evaluations(results), ax, _PANEL, partial(_draw_rates, log=log))
+
+
+def _draw_rates(result: Evaluation, ax: Axes, log: bool) -> None:
+    curve = curve_of(result)
+    ruler = Ruler(curve, log)
+    # The steps run from the end of the axis where no row is selected to the end where all are.
+    places = np.clip(ruler.places(curve.threshold[1:]), ruler.left, ruler.right)
+    if result.direction == "lower":
+        x = ruler.x(np.r_[ruler.left, places, ruler.right])
+    else:
+        x = ruler.x(np.r_[ruler.right, places, ruler.left])
+    rates = {"Precision": curve.precision, "Recall": curve.recall, "F1": curve.f1}
+    for number, (label, y) in enumerate(rates.items()):
+        ax.plot(x, np.r_[y, y[-1]], drawstyle="steps-post", label=label, **look(number))
     ax.set_ylim(UNIT)
-    finish(ax, ruler.lay(ax, "Threshold"), "Rate", wide=True)
+    ruler.set_axis(ax)
+    finish(ax, ruler.label("Threshold"), "Rate", wide=True)
 
 
 def distributions(
-    results: Any, *, ax: Axes | None = None, threshold: Any = None, bins: int = 40, log: bool = False
+    results: Results, *, ax: Axes | None = None, threshold: Threshold | None = None, bins: int = 40, log: bool = False
 ) -> Axes:
-    """The scores of the positives above those of the negatives, cut by a threshold into the four outcomes.
+    """Draw the scores of the positives above those of the negatives, cut by a threshold into the four outcomes.
 
-    The threshold is by default that of the best F1. Each class is scaled to its own size, so a rare one still shows.
+    Each class is scaled to its own size, so a rare one still shows.
+
+    Args:
+        results: an `Evaluation`, a mapping of names to them, a `Comparison`, or `Groups` (the 8 largest). Several
+            results get a panel each.
+        ax: the Axes to draw on and return. The default is a new pyplot figure.
+        threshold: where to cut. The default is the threshold of the best F1.
+        bins: about how many bars each class has, from 2 to 250.
+        log: whether the axis of scores is logarithmic, which spreads out scores that crowd near zero.
     """
-    bins = whole_number("bins", bins, 2, POINTS // 4)
-    return panels(named(results), ax, (6.4, 4.4), lambda result, ax: _histogram(result, ax, threshold, bins, log))
+    bins = whole_number("bins", bins, 2, _MOST_BINS)
+    return panels(evaluations(results), ax, _PANEL, partial(_draw_histogram, threshold=threshold, bins=bins, log=log))
 
 
-def _bins(result: Evaluation, curve: Confusion, ruler: _Ruler, cut: Any, count: int) -> tuple[Array, Array, Confusion]:
-    """The two sides of each bar from the strictest on, and the outcomes before the first bar and after each."""
-    places, step = ruler.place(curve.threshold[1:]), 1 if result._basis.scale.lower else -1
-    seen = 1 + np.flatnonzero(np.isfinite(places))
-    scores, places = curve.threshold[seen].tolist(), places[seen - 1]
-    before = curve.threshold.tolist()[seen[0] - 1 if len(seen) else 0]
-    if len(seen) <= count:  # A bar for each score.
-        reach = max(np.abs(np.diff(places)).min(initial=np.inf), (ruler.high - ruler.low) / 80)
-        reach = min(0.45 * reach, 0.9 * (ruler.low - ruler.ends[0]))
-        return places - reach, places + reach, result.at([before, *scores])
-    width, at_cut = (ruler.high - ruler.low) / count, ruler.place([cut])[0]
-    edges = {places[-1]: scores[-1]}
-    for edge in np.linspace(places[0], places[-1], count + 1)[1:-1]:
-        # An edge moves to a score nearby, or rounded scores would fill some bins twice as often as others.
-        near = int(np.abs(places - edge).argmin())
-        if near and (abs(places[near] - edge) < width / 2 or not result.exact):
-            edges[places[near]] = scores[near]
-        elif result.exact:
-            edges[edge] = ruler.score(edge)
-    if ruler.low < at_cut < ruler.high:
-        edges = {edge: score for edge, score in edges.items() if abs(edge - at_cut) > width / 2 or edge == places[-1]}
-        edges[at_cut] = cut
-    order = sorted(edges)[::step]
-    # Every bar ends at a score that it holds, so the first must start a step before its first.
-    sides = np.r_[places[0] - step * min(abs(places[1] - places[0]), width), order]
-    return sides[:-1], sides[1:], result.at([before, *(edges[edge] for edge in order)])
+def _draw_histogram(result: Evaluation, ax: Axes, threshold: Threshold | None, bins: int, log: bool) -> None:
+    curve = curve_of(result)
+    point, caption = operating_point(result, threshold)
+    ruler = Ruler(curve, log)
+    bars = bars_of(result, curve, ruler, point.threshold, bins)
+    lower = result.direction == "lower"
+    for outcome in _OUTCOMES:
+        _draw_bars(ax, outcome, bars, ruler, point)
+        _write_count(ax, outcome, point, on_right=outcome.is_predicted_positive != lower)
 
-
-def _histogram(result: Evaluation, ax: Axes, threshold: Any, count: int, log: bool) -> None:
-    curve, (point, caption) = result.curve(max_points=POINTS), operating_point(result, threshold)
-    ruler, lower = _Ruler(curve, log), result._basis.scale.lower
-    starts, stops, edges = _bins(result, curve, ruler, point.threshold, count)
-    widths = np.abs(stops - starts)
-    left, right = ruler.x(starts), ruler.x(stops)
-    selected = edges.predicted_positive_rate[1:] <= point.predicted_positive_rate
-    top = 0.0
-    for sign, rate, outcomes in (1, edges.tpr, ("tp", "fn")), (-1, edges.fpr, ("fp", "tn")):
-        heights = np.nan_to_num(np.diff(rate)) * (np.median(widths) / widths if len(widths) else 1)
-        top = heights.max(initial=top)
-        for outcome, bars in zip(outcomes, (selected, ~selected), strict=True):
-            colour, wrong = COLOURS[sign < 0], outcome[0] == "f"
-            style: dict[str, Any] = {"facecolor": (colour, 0.2 if wrong else 0.75), "hatch": "////" * wrong}
-            style |= {"align": "edge", "edgecolor": colour, "linewidth": 0.4}
-            ax.bar(left[bars], sign * heights[bars], (right - left)[bars], label=f"_{outcome}", **style)
-            on_right = (outcome[1] == "p") != lower
-            corner: dict[str, Any] = {"ha": "right" if on_right else "left", "va": "top" if sign > 0 else "bottom"}
-            text = f"{OUTCOMES[outcome]}\n{count_text(getattr(point, outcome))}"
-            ax.text(0.02 + 0.96 * on_right, 0.5 + 0.48 * sign, text, transform=ax.transAxes, size="small", **corner)
-    cut = np.nan_to_num(ruler.place([point.threshold])[0], nan=-np.inf if lower else np.inf)
-    ax.axvline(ruler.x(np.clip(cut, *ruler.ends)), 0.11, 0.89, color="black", linewidth=1.2, zorder=0.9)
+    strictest = -np.inf if lower else np.inf  # Where a NaN threshold lies, which selects no row.
+    cut = np.clip(np.nan_to_num(ruler.place(point.threshold), nan=strictest), ruler.left, ruler.right)
+    ax.axvline(ruler.x(cut), ymin=0.11, ymax=0.89, color="black", linewidth=1.2, zorder=0.9)
     ax.axhline(0, color=GREY, linewidth=0.8)
-    ax.set_ylim(-1.32 * (top or 1), 1.32 * (top or 1))
+    tallest = max(_heights(bars, is_positive).max(initial=0.0) for is_positive in (True, False))
+    _mirrored_shares(ax, _HEADROOM * (tallest or 1))
+    ruler.set_axis(ax)
+    lines = [ruler.label("Score"), caption]
+    off_axis = 1 - np.ptp(bars.outcomes.predicted_positive_rate)
+    if off_axis > 1e-12:  # More than rounding leaves.
+        lines.append(f"{percent(off_axis)} of rows lie off the axis")
+    finish(ax, "\n".join(lines), "Share of each class", wide=True)
+
+
+def _heights(bars: Bars, is_positive: bool) -> Array:
+    """The share of one class in each bar, scaled so that areas stay true where a bar is not of the usual width."""
+    shares: Array = np.nan_to_num(np.diff(bars.outcomes.tpr if is_positive else bars.outcomes.fpr))
+    widths = np.abs(bars.stops - bars.starts)
+    if len(widths):
+        shares = shares * (np.median(widths) / widths)
+    return shares
+
+
+def _draw_bars(ax: Axes, outcome: _Outcome, bars: Bars, ruler: Ruler, point: Confusion) -> None:
+    """Draw the bars of one outcome at a point: positives upwards, negatives downwards, and errors hatched."""
+    selected = bars.outcomes.predicted_positive_rate[1:] <= point.predicted_positive_rate
+    drawn = selected if outcome.is_predicted_positive else ~selected
+    heights = _heights(bars, outcome.is_positive)[drawn]
+    starts = ruler.x(bars.starts)[drawn]
+    stops = ruler.x(bars.stops)[drawn]
+    is_error = outcome.is_positive != outcome.is_predicted_positive
+    class_colour = colour(0 if outcome.is_positive else 1)
+    ax.bar(
+        starts,
+        heights if outcome.is_positive else -heights,
+        stops - starts,
+        align="edge",
+        label=f"_{outcome.name}",
+        facecolor=(class_colour, 0.2 if is_error else 0.75),
+        hatch="////" if is_error else "",
+        edgecolor=class_colour,
+        linewidth=0.4,
+    )
+
+
+def _write_count(ax: Axes, outcome: _Outcome, point: Confusion, on_right: bool) -> None:
+    """Write an outcome's name and count in the corner that is nearest to its bars."""
+    ax.text(
+        0.98 if on_right else 0.02,
+        0.98 if outcome.is_positive else 0.02,
+        f"{rate_heading(outcome.name)}\n{count_text(getattr(point, outcome.name))}",
+        transform=ax.transAxes,
+        size="small",
+        ha="right" if on_right else "left",
+        va="top" if outcome.is_positive else "bottom",
+    )
+
+
+def _mirrored_shares(ax: Axes, reach: float) -> None:
+    """Make the y axis one of shares, which grow to `reach` both upwards and downwards."""
+    ax.set_ylim(-reach, reach)
     shares = PercentFormatter(1)
-    ax.yaxis.set_major_formatter(shares)
+    shares.set_axis(ax.yaxis)  # It chooses its digits by the axis's range.
     ax.yaxis.set_major_formatter(lambda y, _: shares(abs(y)) if abs(y) <= 1 else "")
-    hidden = 1 - np.ptp(edges.predicted_positive_rate)
-    note = f"\n{percent(hidden)} of rows lie off the axis" if hidden > 1e-12 else ""
-    finish(ax, f"{ruler.lay(ax, 'Score')}\n{caption}{note}", "Share of each class", wide=True)

@@ -1,0 +1,84 @@
+"""What the commands say of groups, as text and as members of the JSON object."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final
+
+from .._base.text import key_text
+from .._present.lookups import group_figures, metrics_shown_in
+from .._present.wording import console_figure, console_range, interval_title
+from .printing import print_table, say
+
+if TYPE_CHECKING:
+    from .. import Groups
+    from .._base.types import IntervalMethod
+
+SIZES = ("rows", "positives", "negatives")
+"""The columns of a table of groups that say how large each is."""
+_MEAN_WEIGHTS: Final = ("equal", "rows", "positives")
+
+
+def _means(groups: Groups, metric: str) -> dict[str, float]:
+    """A metric's mean over the groups, for each way to weigh them."""
+    return {weight: groups.mean(metric, weight) for weight in _MEAN_WEIGHTS}
+
+
+def groups_dict(groups: Groups) -> dict[str, object]:
+    """The members of the JSON object that describe the groups together."""
+    means = {metric.name: _means(groups, metric.name) for metric in metrics_shown_in("tables")}
+    return {"names": groups.names, "skipped": groups.skipped, "mean": means}
+
+
+def print_groups(groups: Groups, top: int, level: float | None = None, method: IntervalMethod = "score") -> None:
+    """Print the `top` largest groups and the means over all. With a `level`, each AUC has its interval."""
+    _print_largest(groups, top, level, method)
+    rows = []
+    for metric in metrics_shown_in("tables"):
+        rows.append([metric.title, *map(console_figure, _means(groups, metric.name).values())])
+    print_table(["mean over groups", "equally", "by rows", "by positives"], rows)
+    _print_left_out(groups)
+
+
+def _print_largest(groups: Groups, top: int, level: float | None, method: IntervalMethod) -> None:
+    metrics = metrics_shown_in("tables")
+    header = [*groups.names, *SIZES, *(metric.title for metric in metrics)]
+    if level:
+        header.append(f"AUC's {interval_title(level)}")
+    if groups.dropped:
+        header.append("dropped")
+    rows = []
+    for key, figures in group_figures(groups, groups.largest(top, level=level, method=method)):
+        row = [key_text(value) for value in key]
+        row += [figures[size] for size in SIZES]
+        row += [console_figure(figures[metric.name]) for metric in metrics]
+        if level:
+            row.append(console_range(figures["auc_low"], figures["auc_high"]))
+        if groups.dropped:
+            row.append(figures["dropped"])
+        rows.append(row)
+    more = f"; the {top:,} largest follow, and -o writes them all" if len(groups) > top else ""
+    say(f"{len(groups):,} groups{more}")
+    say()
+    print_table(header, rows, left=range(len(groups.names)))
+
+
+def _print_left_out(groups: Groups) -> None:
+    """Say which groups and rows the means do not count, and why."""
+    left_out = groups.left_out
+    if left_out.one_class:
+        say(
+            f"Groups with only one class: {left_out.one_class:,}. "
+            "Each mean leaves out the groups where its figure is undefined."
+        )
+    if left_out.empty:
+        say(f"Groups with no rows left: {left_out.empty:,}. They are in no mean.")
+    if groups.dropped_without_group:
+        say(
+            f"Dropped rows in no group: {groups.dropped_without_group:,}. "
+            "An older saved state lacks their keys: make it again to see them."
+        )
+    if left_out.keyless:
+        say(
+            f"Groups that lack a key: {left_out.keyless:,}. "
+            "They are in no mean, as their rows need not belong together."
+        )
