@@ -1,7 +1,7 @@
 """Strict JSON for programs, in ASCII: NaN is null, and infinities are text.
 
 The standard library writes everything but the numbers in the rows of groups. There may be millions of those, and
-Arrow formats them a column at a time, sooner than any JSON library can be handed a Python object for each row.
+Arrow formats them a column at a time, which is faster than making a dict of each row for orjson or msgspec.
 """
 
 from __future__ import annotations

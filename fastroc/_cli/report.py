@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from .._base.atomic import whole_file
 from .._base.checks import check_level
 from .._base.text import printable
 from .._base.uris import scrubbed
@@ -30,8 +28,7 @@ _MOST_NAMES = 10
 _LONGEST_NAME = 300
 
 
-@dataclass(frozen=True)
-class _Source:
+class _Source(NamedTuple):
     """The files and columns that the flags name, and the flags for reading them."""
 
     paths: tuple[str, ...]
@@ -81,6 +78,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Write one HTML page, with a threshold slider, to hand to a colleague."""
+    from .._base.atomic import whole_file
     from .._report.page import render
 
     check_level(level)

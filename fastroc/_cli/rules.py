@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable, Container, Sequence
-from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
@@ -42,8 +41,7 @@ class Rule(NamedTuple):
         return f"{self.name}{self.test}{self.bound!r}".removesuffix(".0")
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     """How one rule fared."""
 
     rule: str
@@ -88,7 +86,8 @@ def judge(rule: Rule, values: Sequence[float] | Array, subject: Callable[[int], 
 
 def verdicts_dict(verdicts: Sequence[Verdict]) -> dict[str, object]:
     """The member that --json has for the verdicts, if there are any."""
-    return {"require": [asdict(verdict) for verdict in verdicts]} if verdicts else {}
+    objects = [{"rule": rule, "passed": passed, "detail": detail} for rule, passed, detail in verdicts]
+    return {"require": objects} if objects else {}
 
 
 def conclude(verdicts: Sequence[Verdict], as_json: bool) -> int:

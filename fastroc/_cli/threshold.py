@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -25,8 +24,7 @@ _TOO_COSTLY = 1e100
 """Below this, no total cost can overflow."""
 
 
-@dataclass(frozen=True)
-class _Costs:
+class _Costs(NamedTuple):
     """What one false positive and one false negative cost."""
 
     fp: float

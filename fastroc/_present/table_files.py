@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from .._base.atomic import whole_file
-
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -20,6 +18,8 @@ _CONTROL_CHARACTER = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 def write_tables(tables: Iterable[pa.Table], path: str | os.PathLike[str]) -> None:
     """Write Arrow tables of one schema, at least one, as one file. It appears complete or not at all."""
     from pyarrow import csv, parquet
+
+    from .._base.atomic import whole_file
 
     is_csv = os.fspath(path).lower().endswith(".csv")
     with whole_file(path) as draft:
