@@ -40,6 +40,11 @@ class Rule(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name}{self.test}{self.bound!r}".removesuffix(".0")
 
+    def holds(self, values: float | Array) -> bool | Array:
+        """Whether a value passes, or which of an array do. Every comparison with NaN is false, so NaN never passes."""
+        passes: bool | Array = _TESTS[self.test](values, self.bound)
+        return passes
+
 
 class Verdict(NamedTuple):
     """How one rule fared."""
@@ -75,8 +80,8 @@ def judge(rule: Rule, values: Sequence[float] | Array, subject: Callable[[int], 
     """Judge a rule that must hold for every value. `subject` gives the words that say whose a position's value is."""
     import numpy as np
 
-    holds = _TESTS[rule.test](np.asarray(values, np.float64), rule.bound)  # False for NaN, whatever the test.
-    failing = np.flatnonzero(~holds)
+    passes = rule.holds(np.asarray(values, np.float64))
+    failing = np.flatnonzero(np.logical_not(passes))
     named = [0] if len(values) == 1 else failing[:_MOST_FAILURES_NAMED].tolist()
     details = [f"{subject(position)}{rule.name} is {values[position]:.10g}" for position in named]
     if len(failing) > _MOST_FAILURES_NAMED:
