@@ -26,8 +26,8 @@ from ._engine.runs import Run
 from ._engine.scale import Scale
 from ._engine.store import Store, piece_size, ungroup
 from ._options import Options
-from ._readers.arrays import library
-from ._readers.sources import dask_parts
+from ._readers.dask_frames import dask_parts
+from ._readers.foreign import library
 from ._rows.feed import Feed, Listed
 from ._rows.keys import GroupIndex
 from .errors import InputError
@@ -278,7 +278,7 @@ def _inputs(feed: Feed, client: Any, options: Options) -> list[Any]:
     files = feed.files()
     if files is None or any(file.system is None for file in files):
         raise InputError("with client=, data= must be a Dask frame, or files that the workers can read")
-    from ._readers.files import split_file
+    from ._readers.parquet import split_file
 
     size = max(min(sum(file.size for file in files) // (2 * sum(client.nthreads().values()) or 1), _PART_BYTES), 1)
     parts: list[list[Any]] = []

@@ -28,6 +28,7 @@ AUC = true_auc(DATA["y"], DATA["s"])
 
 
 def write(path, table=TABLE, **options):
+    """Write a Parquet file, and any folders that it needs."""
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.table(table), path, **options)
     return path
@@ -38,6 +39,7 @@ def auc(data, score="s", **options):
 
 
 def arrow_bytes(new, table=TABLE, **options):
+    """A table in several batches, as `pa.ipc.new_file` or `pa.ipc.new_stream` writes it."""
     sink = pa.BufferOutputStream()
     with new(sink, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
         writer.write_table(table, 700)
@@ -45,6 +47,7 @@ def arrow_bytes(new, table=TABLE, **options):
 
 
 def written(writer, table=TABLE, **options):
+    """The bytes that a function such as `pq.write_table` writes."""
     sink = pa.BufferOutputStream()
     writer(table, sink, **options)
     return sink.getvalue().to_pybytes()
@@ -87,7 +90,7 @@ def test_a_cut_file_is_named(tmp_path, name, keep):
         auc(tmp_path)
 
 
-@pytest.mark.parametrize("first", ["PARTICIPANT", "PAR1"])
+@pytest.mark.parametrize("first", ["PARTICIPANT", "PAR1", "BZh9", "MZ"])
 def test_a_header_is_not_taken_for_a_signature(tmp_path, first):
     (tmp_path / "a.csv").write_text(f"{first},y,s\n1,0,0.1\n2,1,0.2\n")
     assert auc(tmp_path / "a.csv") == 1
@@ -238,7 +241,8 @@ def test_text_in_every_encoding(tmp_path, encoding):
 
 def test_a_dataset_keeps_its_filter_and_its_partitions(tmp_path):
     pq.write_to_dataset(TABLE, tmp_path, ["g"])
-    dataset, kept = ds.dataset(tmp_path, partitioning="hive"), (DATA["g"] > 2) & (DATA["w"] > 1)
+    dataset = ds.dataset(tmp_path, partitioning="hive")
+    kept = (DATA["g"] > 2) & (DATA["w"] > 1)
     groups = fastroc.evaluate("y", "s", data=dataset.filter((ds.field("g") > 2) & (ds.field("w") > 1)), by="g")
     assert (list(groups), groups.overall.auc) == ([3, 4], true_auc(DATA["y"][kept], DATA["s"][kept]))
 
@@ -271,7 +275,8 @@ def test_files_of_other_writers(shared):
     folder = shared / "reference" / "parquet"
     for file in json.loads((folder / "expected.json").read_text())["files"]:
         for case in file["cases"]:
-            label, data = case["label"], folder / file["file"]
+            label = case["label"]
+            data = folder / file["file"]
             if not case["label_in_file"]:
                 assert label == "row_index % 3 == 0"
                 data = pq.read_table(data, columns=[case["score"]])
@@ -337,7 +342,7 @@ def test_spark_vectors_dense_and_sparse(tmp_path):
 )
 @pytest.mark.parametrize("path", ["", "t", "t/**/*.parquet", "t/{data}day=1", "t/{data}*"])
 def test_table_formats_are_refused(tmp_path, mark, table, path):
-    data = "data/" * (table == "Iceberg")
+    data = "data/" if table == "Iceberg" else ""
     write(tmp_path / "t" / data / "day=1/a.parquet")
     write(tmp_path / "t" / mark)
     with refused(table, "reader"):

@@ -3,10 +3,12 @@
 import copy
 import gc
 import io
+import pickle
 import re
 import subprocess
 import sys
 import textwrap
+import types
 import weakref
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -22,6 +24,9 @@ import pytest
 
 import fastroc
 from fastroc import InputError
+from fastroc._base.memory import parse_size
+from fastroc._readers import foreign
+from fastroc._readers.queries import is_lazy
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,9 +40,12 @@ def sample(rows, seed=0, dtype="float32", groups=5):
 
 
 def true_auc(y, s, w=None):
-    """By NumPy alone."""
-    y, (_, rank) = np.asarray(y, bool), np.unique(s, return_inverse=True)
-    positives, negatives = (np.bincount(rank, side * (1.0 if w is None else w)) for side in (y, ~y))
+    """The AUC of labels, scores and weights, by NumPy alone."""
+    is_positive = np.asarray(y, bool)
+    weights = 1.0 if w is None else w
+    _, rank = np.unique(s, return_inverse=True)
+    positives = np.bincount(rank, is_positive * weights)
+    negatives = np.bincount(rank, ~is_positive * weights)
     return (positives * (negatives.cumsum() - negatives / 2)).sum() / (positives.sum() * negatives.sum())
 
 
@@ -54,7 +62,8 @@ def assert_same(found, expected):
     for name, figure in expected.to_dict().items():
         assert getattr(found, name) == pytest.approx(figure, rel=1e-12), name
     assert found.auc == expected.auc or not isinstance(expected.positives, int)
-    parts, curve = list(found.iter_curve()), expected.curve()
+    parts = list(found.iter_curve())
+    curve = expected.curve()
     np.testing.assert_array_equal(np.concatenate([part.threshold for part in parts]), curve.threshold)
     for name in "tp", "fp":
         np.testing.assert_allclose(np.concatenate([getattr(p, name) for p in parts]), getattr(curve, name), rtol=1e-12)
@@ -69,6 +78,7 @@ def refused(*words):
 
 
 def python(code, *arguments):
+    """The command line that runs some code in a new interpreter."""
     return [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)]
 
 
@@ -92,10 +102,12 @@ def read_only(values):
 
 
 def chunked(values, make=pa.array):
+    """An Arrow array in three chunks, of which one is empty."""
     return pa.chunked_array([make(values[:3]), make(values[3:3]), make(values[3:])])
 
 
 def sliced(values, kind=None):
+    """An Arrow array that is a slice of a longer one, with nulls on either side."""
     return pa.array([None] * 3 + values.tolist() + [None], kind)[3:-1]
 
 
@@ -230,6 +242,51 @@ def test_sources(make):
         fastroc.roc_auc("y", "ss", data=make())
 
 
+def test_objects_are_known_by_their_classes_and_not_by_names():
+    subclass = type("Predictions", (pd.DataFrame,), {})
+    namesake = type("DataFrame", (), {"__module__": "pandas"})
+    assert foreign.library(subclass()) == "pandas"
+    assert foreign.library(namesake()) == foreign.library(Y) == ""
+    examples = {
+        foreign.is_data_frame: [subclass(), pl.DataFrame()],
+        foreign.is_multi_index: [pd.MultiIndex.from_arrays([Y, S])],
+        foreign.is_arrow_table: [TABLE, TABLE.to_batches()[0]],
+        foreign.is_arrow_dataset: [ds.dataset(TABLE)],
+        None: [namesake(), pd.Index(Y), pl.Series(Y), pl.LazyFrame(), ds.dataset(TABLE).scanner(), TABLE.to_reader()],
+    }
+    for expected, values in examples.items():
+        for value in values:
+            assert {test for test in examples if test and test(value)} == {expected} - {None}
+
+
+def test_a_library_may_be_imported_after_the_first_call(monkeypatch):
+    assert not is_lazy(Y)
+    daft = types.SimpleNamespace(DataFrame=type("DataFrame", (), {}))
+    monkeypatch.setitem(sys.modules, "daft", daft)
+    with refused("lazy DataFrame"):
+        fastroc.roc_auc(Y, daft.DataFrame())
+
+
+@pytest.mark.slow
+def test_a_dataset_is_known_in_a_process_that_only_unpickled_it(tmp_path):
+    ds.write_dataset(TABLE, tmp_path / "data", format="parquet")
+    (tmp_path / "pickle").write_bytes(pickle.dumps(ds.dataset(tmp_path / "data")))
+    code = """
+        import pathlib, pickle, sys
+        from fastroc._readers.foreign import is_arrow_dataset
+        print(is_arrow_dataset(pickle.loads(pathlib.Path(sys.argv[1]).read_bytes())))
+    """
+    assert run_python(code, tmp_path / "pickle") == "True"
+
+
+def test_spellings_of_sizes():
+    sizes = {"100b": 100, "100 B": 100, "2KB": 2000, "2 kib": 2048, "2Gi": 2**31, "2GIB": 2**31, " .5gb ": 5 * 10**8}
+    assert {text: parse_size(text) for text in sizes} == sizes
+    for text in "2 gorillas", "2Gbit", "1,5GB", "2 GB free", "b", "nan", "inf", "1e999":
+        with refused("memory_limit"):
+            parse_size(text)
+
+
 def test_a_name_is_not_a_pattern():
     for data in pl.from_arrow(TABLE), pl.from_arrow(TABLE).lazy():
         assert fastroc.roc_auc("y", "^s.*$", data=data, direction="lower") == AUC
@@ -320,7 +377,8 @@ def test_labels(no, yes, positive):
     ],
 )
 def test_text_layouts(wrap, copies):
-    texts, scores = wrap(np.tile(np.where(Y, "cat", "dog"), copies)), np.tile(S, copies).astype(float)
+    texts = wrap(np.tile(np.where(Y, "cat", "dog"), copies))
+    scores = np.tile(S, copies).astype(float)
     scores[: len(Y)] = np.nan if copies > 1 else S
     assert fastroc.roc_auc(texts, scores, positive="cat", missing="drop") == pytest.approx(AUC)
     assert list(fastroc.evaluate(np.tile(Y, copies), scores, by=texts, missing="drop")) == ["cat", "dog"]
@@ -427,18 +485,17 @@ def test_group_keys_come_back_as_they_went_in(keys, wrap):
     assert [groups[key].auc for key in groups] == [0, 1, 0.5]
 
 
-@pytest.mark.parametrize(
-    "batches",
-    [
-        [np.array([1], "i1"), np.array([2**64 - 1], "u8")],
-        [np.array([2**64 - 1], "u8"), np.array([1], "i1")],
-        [pa.nulls(1), pa.array(["a"])],
-        [np.array([1.0]), np.array([2])],
-        [np.array([1000], "M8[ns]"), np.array([1001], "M8[ns]")],
-        [np.array([1], "M8[s]"), np.array([1], "M8[ms]")],
-    ],
-    ids=str,
-)
+CHANGING_KEYS = {
+    "int8 then uint64": [np.array([1], "i1"), np.array([2**64 - 1], "u8")],
+    "uint64 then int8": [np.array([2**64 - 1], "u8"), np.array([1], "i1")],
+    "null then text": [pa.nulls(1), pa.array(["a"])],
+    "float then integer": [np.array([1.0]), np.array([2])],
+    "a nanosecond apart": [np.array([1000], "M8[ns]"), np.array([1001], "M8[ns]")],
+    "seconds then milliseconds": [np.array([1], "M8[s]"), np.array([1], "M8[ms]")],
+}
+
+
+@pytest.mark.parametrize("batches", CHANGING_KEYS.values(), ids=CHANGING_KEYS)
 def test_key_types_may_differ_between_batches(batches):
     accumulator = fastroc.Accumulator()
     for keys in batches:
@@ -472,13 +529,13 @@ def test_several_key_columns():
 
 
 @pytest.mark.parametrize("rows", [100, 300_000])
-@pytest.mark.parametrize("roles", ["", "wg"])
-def test_inputs_are_neither_changed_nor_kept(rows, roles):
+@pytest.mark.parametrize("options", [{}, {"weight": "w", "by": "g"}], ids=["no options", "weights and groups"])
+def test_inputs_are_neither_changed_nor_kept(rows, options):
     data = sample(rows)
-    before, options = copy.deepcopy(data), {key: name for key, name in (("weight", "w"), ("by", "g")) if name in roles}
+    before = copy.deepcopy(data)
     result = fastroc.evaluate("y", "s", data=data, **options)
     named = fastroc.Accumulator(**options).update("y", "s", data=data)
-    plain = fastroc.Accumulator().update(data["y"], data["s"], **{key: data[name] for key, name in options.items()})
+    direct = fastroc.Accumulator().update(data["y"], data["s"], **{key: data[name] for key, name in options.items()})
     np.testing.assert_equal(data, before)
     alive = [weakref.ref(column) for column in data.values()]
     for column in data.values():
@@ -486,7 +543,7 @@ def test_inputs_are_neither_changed_nor_kept(rows, roles):
     del data, column
     gc.collect()
     assert [reference() for reference in alive] == [None] * 4
-    for found in result, named.result(), plain.result():
+    for found in result, named.result(), direct.result():
         assert_same(found, fastroc.evaluate("y", "s", data=before, **options))
 
 
@@ -506,10 +563,11 @@ def test_a_stream_may_reuse_its_buffers():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"y": [2]}, {"s": [np.nan]}, {"s": [2**53 + 1]}, {"g": ["text"]}, {"w": [-1]}], ids=lambda bad: str(bad)
+    "bad", [{"y": [2]}, {"s": [np.nan]}, {"s": [2**53 + 1]}, {"g": ["text"]}, {"w": [-1]}], ids=str
 )
 def test_a_failed_update_changes_nothing(bad):
-    first, more = sample(5000), sample(9000, 1, "float64", groups=9)
+    first = sample(5000)
+    more = sample(9000, 1, "float64", groups=9)
     accumulator = fastroc.Accumulator(weight="w", by="g", memory_limit="50kB").update("y", "s", data=first)
     with pytest.raises(InputError):
         accumulator.update("y", "s", data=[more, {"y": [1], "s": [0.5], "w": [1], "g": [1]} | bad])

@@ -11,10 +11,13 @@ from test_files import AUC, TABLE, write
 from test_inputs import refused
 
 import fastroc
-from fastroc._readers.paths import list_files
+from fastroc import list_files
 
 WHOLE = len(TABLE), AUC
-FIRST, SECOND, STALE = TABLE[:1000], TABLE[1000:], TABLE[:77]
+FIRST = TABLE[:1000]
+SECOND = TABLE[1000:]
+STALE = TABLE[:77]
+"""The rows of a file that must not be read."""
 
 
 def figures(data):
@@ -103,6 +106,21 @@ def test_row_groups_of_one_file_are_not_repeats(tmp_path):
     assert figures(split) == figures(split.scanner()) == figures(whole.scanner(batch_size=99)) == WHOLE
 
 
+def test_one_path_needs_no_list(days):
+    files = list_files([days])
+    assert list_files(days) == list_files(str(days)) == files
+    assert [file.name for file in list_files("d")] == ["d/day=1/a.parquet", "d/day=2/b.parquet"]
+    assert figures([file for file in files if file.partition["day"] == "2"])[0] == len(SECOND)
+    assert list_files([]) == []
+    with refused("no file"):
+        list_files("")
+
+
+def test_saved_states_are_told_by_their_content(days):
+    fastroc.Accumulator().update([0, 1], [0, 1]).save(days / "state.parquet")
+    assert [fastroc.is_saved_state(file) for file in list_files([days, "-"])] == [False, False, True, False]
+
+
 def test_identity(days):
     def identities(*paths):
         return [file.identity for file in list_files(paths)]
@@ -144,8 +162,8 @@ def test_a_table_is_found_above_every_file(tmp_path, mark):
     ):
         with refused("superseded", "export", "reader"):
             figures(data)
-    own = ds.FileSystemDataset(list(dataset.get_fragments()), dataset.schema, dataset.format, dataset.filesystem)
-    assert figures(own) == figures(shutil.copy(file, tmp_path)) == WHOLE
+    assembled = ds.FileSystemDataset(list(dataset.get_fragments()), dataset.schema, dataset.format, dataset.filesystem)
+    assert figures(assembled) == figures(shutil.copy(file, tmp_path)) == WHOLE
 
 
 def test_what_only_resembles_a_table_is_read(tmp_path):

@@ -12,7 +12,7 @@ from pyarrow import fs
 from test_inputs import assert_same, refused, sample
 
 import fastroc
-from fastroc._readers.paths import list_files
+from fastroc import list_files
 from fastroc._rows.feed import Listed
 
 moto_server = pytest.importorskip("moto.server")
@@ -45,6 +45,8 @@ def s3(tmp_path_factory):
 
 
 def fill(system, scratch):
+    """Put the objects that several tests read into the bucket."""
+
     def put(key, content):
         with system.open_output_stream(f"bucket/{key}", compression=None) as stream:
             stream.write(content)
@@ -115,7 +117,8 @@ def put(s3, key, content):
         stream.write(content)
 
 
-RIGHT, WRONG = b"y,s\n0,1\n1,2\n", b"y,s\n0,2\n1,1\n"
+RIGHT = b"y,s\n0,1\n1,2\n"
+WRONG = b"y,s\n0,2\n1,1\n"
 
 
 def figures(data):

@@ -19,7 +19,8 @@ from .._engine.sort import sort_rows
 from .._engine.store import Store, batch_rows, ungroup
 from .._engine.threads import each, slices
 from .._options import Options
-from .._readers.arrays import MOST_CLASSES, as_column
+from .._readers.arrays import as_column
+from .._readers.categories import MOST_CLASSES
 from .._readers.column import Column
 from .._readers.names import split_element
 from .._results.evaluation import Basis

@@ -10,7 +10,7 @@ from .._engine.scale import Scale
 from .._engine.sort import sort_plain
 from .._engine.sweep import block_auc, block_average_precision
 from .._options import Options
-from .._readers.arrays import library
+from .._readers.foreign import library
 from .._results.evaluation import Basis, Evaluation, warn_one_class
 from .._results.groups import Groups
 from .._rows.feed import Feed

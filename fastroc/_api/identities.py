@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
-from .._readers.arrays import library
+from .._readers.foreign import library
 from .._rows.feed import Feed
 from ..errors import InputError
 

@@ -14,7 +14,7 @@ from .._engine.check_kernels import count_pairs
 from .._engine.store import batch_rows
 from .._engine.threads import each, slices, thread_count
 from .._options import Options
-from .._readers.arrays import MOST_CLASSES, too_many
+from .._readers.categories import MOST_CLASSES, too_many
 from .._results.matrix import ConfusionMatrix, in_order, refuse_numbers_as_text
 from .._rows.classes import Coded, class_list, code_classes
 from .._rows.feed import Feed

@@ -150,7 +150,7 @@ def _clusters(index: GroupIndex, fields: Fields, threads: int | None) -> Array |
 
 def _in_key_order(ids: Array, index: GroupIndex) -> tuple[Array, int]:
     """Each row's cluster, and how many rows lack a key. Threads change the order of ids, and not that of keys."""
-    from .._readers.arrow import sort_order
+    from .._base.arrow import sort_order
 
     if (joined := index.with_whole_numbers(lambda: np.bincount(ids, minlength=len(index)) > 0)) is not None:
         index, ids = joined[0], joined[1][ids]

@@ -17,7 +17,8 @@ from .._engine.scale import Scale
 from .._engine.sort import sort_rows
 from .._engine.sweep import block_points
 from .._engine.threads import each_slice
-from .._readers.arrays import MOST_CLASSES, as_column, categorical, too_many
+from .._readers.arrays import as_column
+from .._readers.categories import MOST_CLASSES, categorical, too_many
 from .._readers.column import Column as Column
 from .._rows.classes import Coded as Coded
 from .._rows.classes import code_classes

@@ -1,8 +1,16 @@
-"""What a reader is asked for, and what it hands to the gate."""
+"""What a reader is asked for, and the parts and batches that it hands back."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from .names import columns_of, find_columns
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from .paths import File
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Request:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """All the names, each once."""
         return tuple(dict.fromkeys(self.categories + self.numbers))
 
 
@@ -40,3 +49,30 @@ class Batch:
 
 Part = Callable[[], Iterator[Batch]]
 """A stretch of a source that one thread can read on its own, while other threads read other parts."""
+
+
+def stored_columns(available: Sequence[str], file: "File", request: Request) -> list[str]:
+    """The requested columns that must be read from the file itself. The others are hive keys in its path."""
+    keys = [key for key in file.partition if key not in available]
+    columns = find_columns(request.names, [*available, *keys], file.name)
+    return [name for name in columns if name not in keys]
+
+
+def file_batches(
+    record_batches: "Iterable[pa.RecordBatch]", file: "File", request: Request, first_row: int = 0
+) -> Iterator[Batch]:
+    """Arrow's record batches, which follow each other in a file from `first_row` on, as batches."""
+    for record_batch in record_batches:
+        names = stored_columns(record_batch.schema.names, file, request)  # Joined streams may differ in their columns.
+        yield Batch(columns_of(record_batch, names), partial(_place_in_file, file.name, first_row))
+        first_row += record_batch.num_rows
+
+
+def _place_in_file(name: str, first_row: int, row: int) -> str:
+    return f"row {first_row + row + 1} of {name}"
+
+
+def part_for_each(batches: Iterable[Batch]) -> Iterator[Part]:
+    """Each batch as a part. The batches are decoded in order, but threads can share the work that follows."""
+    for batch in batches:
+        yield partial(iter, [batch])

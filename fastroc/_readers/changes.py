@@ -9,20 +9,25 @@ from dataclasses import replace
 from pyarrow import fs
 
 from ..errors import InputError
-from .folders import Folders, Stamp, stamp_of
+from .folders import Stamp, stamp_of
 from .paths import File, reading
+from .stores import StoreFolders
 
-_FEW = 4
-"""Up to this many objects of one listing are asked about one by one."""
+_FEW_OBJECTS = 4
+"""Up to this many objects of one listing are asked about one by one. For more, their folder is listed again."""
 
 
 def changed(name: str) -> InputError:
+    """The error for a file that was written while it was read."""
     return InputError(f"{name} changed while it was read: wait until it is written, or evaluate a copy")
 
 
 @contextmanager
 def unchanged(files: Sequence[File]) -> Iterator[None]:
-    """Refuse what a block has read if a file is no longer as it was listed. That also explains any other error."""
+    """On leaving, refuse any file that is no longer as it was listed.
+
+    That error takes the place of any other `InputError`, which the change has most likely caused.
+    """
     try:
         yield
     except InputError:
@@ -32,21 +37,24 @@ def unchanged(files: Sequence[File]) -> Iterator[None]:
 
 
 def _refuse_changed(files: Sequence[File]) -> None:
-    stores: dict[int, Folders] = {}
-    sizes = Counter(file.tree for file in files)
+    stores: dict[int, StoreFolders] = {}  # By the id of a file system, since those cannot be hashed.
+    files_in_tree = Counter(file.tree for file in files)
+
+    def stamp_in_store(file: File) -> Stamp:
+        if id(file.system) not in stores:
+            stores[id(file.system)] = StoreFolders(file.system)
+        store = stores[id(file.system)]
+        if file.tree and files_in_tree[file.tree] > _FEW_OBJECTS:
+            store.list_tree(file.tree)
+        return store.stamp(file.path)
+
     for file in files:
-        if file.system is None:
+        if file.is_pipe:
             continue
+        is_local = isinstance(file.system, fs.LocalFileSystem)
         with reading(file.name):
             try:
-                if isinstance(file.system, fs.LocalFileSystem):
-                    stamp = stamp_of(os.stat(file.path))
-                else:
-                    if id(file.system) not in stores:
-                        stores[id(file.system)] = Folders(file.system)
-                    if file.tree and sizes[file.tree] > _FEW:
-                        stores[id(file.system)].list_tree(file.tree)
-                    stamp = stores[id(file.system)].stamp(file.path)
+                stamp = stamp_of(os.stat(file.path)) if is_local else stamp_in_store(file)
             except FileNotFoundError:
                 raise InputError(f"{file.name} is gone since it was listed: check what else uses its folder") from None
         if stamp != Stamp(file.size, file.modified):
@@ -54,8 +62,8 @@ def _refuse_changed(files: Sequence[File]) -> None:
 
 
 def on_this_machine(file: File) -> File:
-    """A file that another machine listed. A local path may lead to a copy here, which has a time of its own."""
+    """A file that another machine listed, made ready for `unchanged` on this one."""
     if not isinstance(file.system, fs.LocalFileSystem):
         return replace(file, tree="")  # A task has a few of the files, and must not list them all.
-    with reading(file.name):
+    with reading(file.name):  # A local path may lead to a copy here, which has another time.
         return replace(file, modified=os.stat(file.path).st_mtime_ns)

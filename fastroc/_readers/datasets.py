@@ -1,258 +1,215 @@
-"""Arrow datasets and scanners, held to the rules for paths: Arrow would cast, repeat and include files in silence."""
+"""Arrow datasets, held to the rules for paths. Left alone, Arrow would cast, repeat and include files in silence."""
 
-import math
 import pickle
-from collections.abc import Iterator, Sequence
-from functools import partial, reduce
-from itertools import groupby
-from operator import and_
-from typing import Any
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.dataset as ds
-from pyarrow import fs
 
-from .._base.arrow import is_text
 from .._base.uris import scrubbed
 from ..errors import InputError
 from .changes import unchanged
-from .folders import Folders, LocalFolders, absolute
-from .int96 import has_nanoseconds, int96_columns, no_exact_unit, wraps
-from .names import find_columns
-from .paths import File, Spelling, agreed_keys, listed_file, reading
-from .superseded import NONE_COMMITTED, Logs
+from .fragments import (
+    Locator,
+    misreads_times,
+    nanosecond_int96_columns,
+    node_of_fragment,
+    row_groups_of,
+    widened,
+    with_type,
+)
+from .hive import Route, agreed_keys
+from .int96 import has_nanoseconds, no_exact_unit
+from .names import THE_DATA, find_columns
+from .paths import File, listed_file, reading
+from .superseded import NONE_COMMITTED
 
-_SOURCE = "the data"
-_WAY_OUT = "pass the dataset, with any condition as dataset.filter(...), or pass the paths"
+_PICKLE_PROTOCOL = 5
+"""Fixed, because the pickle of a filter goes into the identities that saved states keep."""
+
+# Arrow's defaults read so far ahead that they hold hundreds of megabytes.
+_BATCHES_AHEAD = 2
+_FRAGMENTS_AHEAD = 1
 
 
-class _Places:
-    """Where the fragments of datasets really are."""
+# These two functions hold all use of PyArrow's private members. It has no public way to get the filter of
+# `dataset.filter(...)` back, and its public `get_fragments` raises for a dataset that has one.
+
+
+def _filter_of(dataset: ds.Dataset, outer: ds.Expression | None) -> ds.Expression | None:
+    """The condition on a dataset's rows, together with the `outer` one of the unions that hold it."""
+    inner = dataset._scan_options.get("filter")
+    if inner is None:
+        return outer
+    return inner if outer is None else outer & inner
+
+
+def _fragments_of(dataset: ds.Dataset, condition: ds.Expression | None) -> list[ds.Fragment]:
+    """The fragments whose hive keys do not rule a condition out."""
+    return list(dataset._get_fragments(condition))
+
+
+def dataset_batches(dataset: ds.Dataset, names: Sequence[Any]) -> Iterator[pa.RecordBatch]:
+    """The record batches of a dataset, with the named columns alone."""
+    return _Reader().batches(dataset, find_columns(names, dataset.schema.names, THE_DATA), outer=None)
+
+
+class _Sighting(NamedTuple):
+    """A fragment, with the path by which the dataset reached its file."""
+
+    fragment: ds.Fragment
+    route: Route
+
+
+class _Taken(NamedTuple):
+    """How a file was first read."""
+
+    condition: ds.Expression | None
+    sightings: list[_Sighting]
+
+
+class _Reader:
+    """Reads a dataset, or the datasets of a union, and takes each real file once."""
 
     def __init__(self) -> None:
-        self._systems: list[tuple[Any, Folders, Logs]] = []
+        self._locator = Locator()
+        self._taken: dict[Hashable, _Taken] = {}
 
-    def of(self, fragment: Any) -> tuple[Folders, Logs, str] | None:
-        """None for a buffer, and for a file system that a table's library made, which knows its own files."""
-        system, path = getattr(fragment, "filesystem", None), getattr(fragment, "path", "")
-        while isinstance(system, fs.SubTreeFileSystem):
-            system, path = system.base_fs, system.base_path + path
-        if system is None or (isinstance(system, fs.PyFileSystem) and not isinstance(system.handler, fs.FSSpecHandler)):
-            return None
-        known = next((known for known in self._systems if known[0].equals(system)), None)
-        if known is None:
-            folders = LocalFolders() if isinstance(system, fs.LocalFileSystem) else Folders(system)
-            self._systems.append(known := (system, folders, Logs(folders)))
-        return known[1], known[2], absolute(path) if isinstance(known[1], LocalFolders) else path
+    def batches(self, dataset: ds.Dataset, names: list[str], outer: ds.Expression | None) -> Iterator[pa.RecordBatch]:
+        """The record batches of one dataset. `outer` is the filter of the unions that hold it."""
+        condition = _filter_of(dataset, outer)
+        if isinstance(dataset, ds.UnionDataset):
+            for child in dataset.children:
+                yield from self.batches(child, find_columns(names, child.schema.names, THE_DATA), condition)
+            return
+        settings = {"filter": condition, "batch_readahead": _BATCHES_AHEAD, "fragment_readahead": _FRAGMENTS_AHEAD}
+        files: list[File] = []
+        if isinstance(dataset, ds.FileSystemDataset):
+            sightings, files = self._current_files(dataset, condition)
+            dataset = _lossless(dataset, self._each_once(sightings, condition, names), names)
+            if isinstance(dataset.format, ds.ParquetFileFormat):
+                options = dataset.format.default_fragment_scan_options
+                options.page_checksum_verification = True
+                options.pre_buffer = False
+                settings["fragment_scan_options"] = options
+        with unchanged(files):
+            yield from dataset.to_batches(columns=names, **settings)
+
+    def _current_files(
+        self, dataset: ds.FileSystemDataset, condition: ds.Expression | None
+    ) -> tuple[dict[Hashable, list[_Sighting]], list[File]]:
+        """The fragments that are not superseded, gathered by the rows that they read, and their files."""
+        # Only a dataset that Arrow made from a listing has a partitioning. A table's library picks valid files itself.
+        is_from_listing = dataset.partitioning is not None
+        fragments = _fragments_of(dataset, condition)
+        sightings: dict[Hashable, list[_Sighting]] = {}
+        files = []
+        for fragment in fragments:
+            name = scrubbed(fragment.path)
+            location = self._locator.locate(fragment)
+            if location is None:
+                node: Hashable = id(fragment)
+                real_path = fragment.path
+            elif is_from_listing and not location.logs.is_current(location.path, name):
+                continue
+            else:
+                files.append(listed_file(location.folders, location.path, name))
+                node = node_of_fragment(fragment, location)
+                real_path = location.folders.real(location.path)
+            route = Route(name, real_path, ds.get_partition_keys(fragment.partition_expression))
+            sightings.setdefault(node, []).append(_Sighting(fragment, route))
+        if fragments and not sightings:
+            raise InputError(f"every file of the dataset {NONE_COMMITTED}")
+        return sightings, files
+
+    def _each_once(
+        self, sightings: dict[Hashable, list[_Sighting]], condition: ds.Expression | None, names: list[str]
+    ) -> list[ds.Fragment]:
+        """One fragment for each real file, unless another dataset of the union has read the same rows of it."""
+        fragments = []
+        for node, same_file in sightings.items():
+            earlier = self._taken.get(node)
+            if earlier is not None and _same_filter(earlier.condition, condition):  # Two filters may pick other rows.
+                _best_fragment(earlier.sightings + same_file, names)  # Their hive keys must still agree.
+                continue
+            self._taken.setdefault(node, _Taken(condition, same_file))
+            fragments.append(_best_fragment(same_file, names))
+        return fragments
 
 
-def dataset_batches(dataset: Any, names: Sequence[Any]) -> Iterator[Any]:
-    return _batches(dataset, find_columns(names, dataset.schema.names, _SOURCE), None, _Places(), {})
+def _same_filter(a: ds.Expression | None, b: ds.Expression | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    return a is b or bool(a.equals(b))
 
 
-def files_read(dataset: Any, outer: Any = None) -> Iterator[tuple[File, str | None]]:
+def _best_fragment(sightings: list[_Sighting], names: list[str]) -> ds.Fragment:
+    """Among the fragments of one file, the one with most of the agreed hive keys. A named key in dispute is refused."""
+    if len(sightings) == 1:
+        return sightings[0].fragment
+    keys, disputes = agreed_keys(sighting.route for sighting in sightings)
+    for name in names:
+        if name in disputes:
+            raise InputError(disputes[name])
+
+    def agreeing_keys(sighting: _Sighting) -> int:
+        return sum(keys[key] == value for key, value in sighting.route.keys.items())
+
+    return max(sightings, key=agreeing_keys).fragment
+
+
+def _lossless(dataset: ds.FileSystemDataset, fragments: list[ds.Fragment], names: list[str]) -> ds.FileSystemDataset:
+    """A dataset of some of another's fragments, in types that keep every value of the named columns."""
+    schema = dataset.schema
+    for fragment in fragments:
+        schema = widened(schema, fragment, fragments[0], names)
+    dataset = ds.FileSystemDataset(fragments, schema, dataset.format, dataset.filesystem)
+    if isinstance(dataset.format, ds.ParquetFileFormat) and any(misreads_times(part, names) for part in fragments):
+        return _in_microseconds(dataset, fragments, names)
+    return dataset
+
+
+def _in_microseconds(
+    dataset: ds.FileSystemDataset, fragments: list[ds.Fragment], names: list[str]
+) -> ds.FileSystemDataset:
+    """A Parquet dataset of these fragments, made again so that it reads INT96 times as microseconds."""
+    options = ds.ParquetReadOptions(dataset.format.read_options.dictionary_columns, coerce_int96_timestamp_unit="us")
+    file_format = ds.ParquetFileFormat(options, dataset.format.default_fragment_scan_options)
+    schema = dataset.schema
+    remade = []
+    for fragment in fragments:
+        columns = nanosecond_int96_columns(fragment, names)
+        if columns and has_nanoseconds(fragment.open(), columns):
+            raise no_exact_unit(columns, scrubbed(fragment.path))
+        for name in columns:
+            dataset_type = schema.field(name).type
+            if pa.types.is_timestamp(dataset_type):
+                schema = with_type(schema, name, pa.timestamp("us", dataset_type.tz))
+        file = fragment.path if fragment.buffer is None else fragment.buffer
+        row_groups = [row_group.id for row_group in fragment.row_groups]
+        remade.append(file_format.make_fragment(file, fragment.filesystem, fragment.partition_expression, row_groups))
+    return ds.FileSystemDataset(remade, schema, file_format, dataset.filesystem)
+
+
+def files_read(dataset: ds.Dataset, outer: ds.Expression | None = None) -> Iterator[tuple[File, str | None]]:
     """The files of which a dataset reads all row groups, each with a text for the filter on its rows, if any."""
     condition = _filter_of(dataset, outer)
     if isinstance(dataset, ds.UnionDataset):
         for child in dataset.children:
             yield from files_read(child, condition)
-    elif isinstance(dataset, ds.FileSystemDataset):
-        places, text, filtered = _Places(), None, set()
-        with reading(_SOURCE):
-            if condition is not None:
-                text = pickle.dumps(condition, 5).hex()  # Its own text leaves out most of a long list.
-                # Where a file's partition rules out the opposite condition, all its rows are read.
-                filtered = {fragment.path for fragment in dataset._get_fragments(~condition | condition.is_null())}
-            for fragment in dataset._get_fragments(condition):
-                if (place := places.of(fragment)) and _row_groups(fragment) is None:
-                    folders, _, path = place
-                    yield (
-                        listed_file(folders, path, scrubbed(fragment.path)),
-                        text if fragment.path in filtered else None,
-                    )
-
-
-def _filter_of(dataset: Any, outer: Any) -> Any:
-    conditions = [each for each in (outer, dataset._scan_options.get("filter")) if each is not None]
-    return reduce(and_, conditions) if conditions else None
-
-
-def _batches(dataset: Any, names: list[str], outer: Any, places: _Places, seen: dict[object, Any]) -> Iterator[Any]:
-    """`outer` is the filter of the unions that hold the dataset, and `seen` has the files of their other datasets."""
-    condition = _filter_of(dataset, outer)
-    if isinstance(dataset, ds.UnionDataset):
-        for child in dataset.children:
-            yield from _batches(child, find_columns(names, child.schema.names, _SOURCE), condition, places, seen)
+    if not isinstance(dataset, ds.FileSystemDataset):
         return
-    settings = {"filter": condition}
-    files: list[File] = []
-    if isinstance(dataset, ds.FileSystemDataset):
-        fragments, files = _current_once(dataset, condition, names, places, seen)
-        schema, form = reduce(partial(_widened, names, fragments[:1]), fragments, dataset.schema), dataset.format
-        if isinstance(form, ds.ParquetFileFormat):
-            if any(_wraps(fragment, names) for fragment in fragments):
-                fragments, schema, form = _in_microseconds(fragments, schema, form, names)
-            settings["fragment_scan_options"] = options = form.default_fragment_scan_options
-            options.page_checksum_verification, options.pre_buffer = True, False
-        dataset = ds.FileSystemDataset(fragments, schema, form, dataset.filesystem)
-    with unchanged(files):
-        yield from dataset.to_batches(columns=names, batch_readahead=2, fragment_readahead=1, **settings)
-
-
-def _current_once(
-    dataset: Any, condition: Any, names: list[str], places: _Places, seen: dict[object, Any]
-) -> tuple[list[Any], list[File]]:
-    """The fragments to read, and their files."""
-    # Only a dataset that Arrow made from a listing has a partitioning. A table's library puts its own together.
-    is_listed = dataset.partitioning is not None
-    found: dict[object, list[tuple[Any, Spelling]]] = {}
-    files, given = [], list(dataset._get_fragments(condition))
-    for fragment in given:
-        name, keys = scrubbed(fragment.path), ds.get_partition_keys(fragment.partition_expression)
-        node, real = id(fragment), fragment.path
-        if place := places.of(fragment):
-            folders, logs, path = place
-            if is_listed and not logs.is_current(path, name):
-                continue
-            files.append(listed_file(folders, path, name))
-            node, real = (folders.node(path), _row_groups(fragment)), folders.real(path)  # type: ignore[assignment]
-        found.setdefault(node, []).append((fragment, Spelling(name, real, keys)))
-    if given and not found:
-        raise InputError(f"every file of the dataset {NONE_COMMITTED}")
-    fragments = []
-    for key, same in found.items():
-        earlier_condition, earlier = seen.setdefault(key, (condition, same))
-        if earlier is same or not _equal(earlier_condition, condition):  # Two filters may pick different rows.
-            fragments.append(_chosen(same, names))
-        else:
-            _chosen(earlier + same, names)
-    return fragments, files
-
-
-def _equal(one: Any, other: Any) -> bool:
-    return one is other or (one is not None and other is not None and one.equals(other))
-
-
-def _row_groups(fragment: Any) -> object:
-    """A dataset may have a fragment for each row group of a file."""
-    if not isinstance(fragment, ds.ParquetFileFragment) or fragment.num_row_groups == fragment.metadata.num_row_groups:
-        return None
-    return tuple(group.id for group in fragment.row_groups)
-
-
-def _chosen(same: list[tuple[Any, Spelling]], names: list[str]) -> Any:
-    """Of the fragments of one file, that whose partition has the keys which the file's paths agree on."""
-    if len(same) == 1:
-        return same[0][0]
-    keys, disputes = agreed_keys(spelling for _, spelling in same)
-    for name in disputes.keys() & names:
-        raise InputError(disputes[name])
-    return max(same, key=lambda way: sum(keys[key] == value for key, value in way[1].keys.items()))[0]
-
-
-def _widened(names: list[str], first: Sequence[Any], schema: Any, fragment: Any) -> Any:
-    """A dataset casts files to the first one's types, which can merge values, and makes absent columns null."""
-    stored, file = fragment.physical_schema, scrubbed(fragment.path)
-    keys = [key for key in ds.get_partition_keys(fragment.partition_expression) if key not in stored.names]
-    for name in find_columns(names, stored.names + keys, file):
-        held, own = schema.field(name).type, None if name in keys else stored.field(name).type
-        if own is None or own == held:
-            continue
-        is_inferred = any(schema.field(name) in list(other.physical_schema) for other in first)
-        if pa.types.is_floating(own) and pa.types.is_integer(held):
-            schema = schema.set(schema.get_field_index(name), pa.field(name, pa.float64()))
-        elif pa.types.is_floating(own) and pa.types.is_floating(held):
-            if held.bit_width < own.bit_width:
-                schema = schema.set(schema.get_field_index(name), pa.field(name, own))
-        elif _has_fractions(own) or (is_inferred and _merges(own, held)):
-            raise InputError(f"the dataset would cast {name!r} of {file} from {own} to {held}: pass the paths")
-    return schema
-
-
-def _has_fractions(kind: Any) -> bool:
-    inner = (kind.field(i).type for i in range(kind.num_fields))
-    return pa.types.is_floating(kind) or pa.types.is_decimal(kind) or any(map(_has_fractions, inner))
-
-
-def _merges(own: Any, held: Any) -> bool:
-    """Whether a cast that Arrow calls safe can make different values equal."""
-    if pa.types.is_timestamp(own):
-        return pa.types.is_date(held) or (pa.types.is_timestamp(held) and bool(own.tz) != bool(held.tz))
-    if is_text(own):
-        return not is_text(held) and not pa.types.is_dictionary(held)
-    return bool(pa.types.is_boolean(held) and not pa.types.is_null(own))
-
-
-def _int96(fragment: Any, names: Sequence[str]) -> list[str]:
-    """The INT96 columns that a fragment would read as nanoseconds."""
-    if not isinstance(fragment, ds.ParquetFileFragment):
-        return []
-    if fragment.format.read_options.coerce_int96_timestamp_unit != "ns":
-        return []
-    return int96_columns(fragment.metadata, fragment.physical_schema, names)
-
-
-def _wraps(fragment: Any, names: Sequence[str]) -> bool:
-    return bool(columns := _int96(fragment, names)) and wraps(fragment.open(), columns)
-
-
-def _in_microseconds(fragments: list[Any], schema: Any, form: Any, names: list[str]) -> tuple[list[Any], Any, Any]:
-    options = ds.ParquetReadOptions(form.read_options.dictionary_columns, coerce_int96_timestamp_unit="us")
-    form, remade = ds.ParquetFileFormat(options, form.default_fragment_scan_options), []
-    for fragment in fragments:
-        if (columns := _int96(fragment, names)) and has_nanoseconds(fragment.open(), columns):
-            raise no_exact_unit(columns, scrubbed(fragment.path))
-        for name in columns:
-            if pa.types.is_timestamp(held := schema.field(name).type):
-                schema = schema.set(schema.get_field_index(name), pa.field(name, pa.timestamp("us", held.tz)))
-        source = fragment.path if fragment.buffer is None else fragment.buffer
-        groups = [group.id for group in fragment.row_groups]
-        remade.append(form.make_fragment(source, fragment.filesystem, fragment.partition_expression, groups))
-    return remade, schema, form
-
-
-def scanner_batches(scanner: Any, names: Sequence[Any]) -> Iterator[Any]:
-    """A scanner cannot be changed, so what would be put right in a dataset is refused, as each file comes up."""
-    schema, found = scanner.dataset_schema, find_columns(names, scanner.projected_schema.names, _SOURCE)
-    places, seen = _Places(), set()
-    first: list[Any] = []
-    files: list[File] = []
-    with unchanged(files):
-        for _, tagged in groupby(scanner.scan_batches(), _file_and_row_groups):
-            batch, fragment = next(tagged)
-            most_rows = math.inf
-            if isinstance(fragment, ds.FileFragment):
-                file, first = scrubbed(fragment.path), first or [fragment]
-                _refuse_cast(fragment, first, schema, found, file)
-                if place := places.of(fragment):
-                    folders, logs, path = place
-                    if not logs.is_current(path, file):
-                        raise InputError(f"the scanner reads {file}, which Spark did not keep: {_WAY_OUT}")
-                    if (node := (folders.node(path), _row_groups(fragment))) in seen:
-                        raise _twice(file)
-                    seen.add(node)
-                    files.append(listed_file(folders, path, file))
-                    most_rows = fragment.metadata.num_rows if isinstance(fragment, ds.ParquetFileFragment) else math.inf
-            rows = batch.num_rows
-            yield batch
-            for batch, _ in tagged:  # noqa: B031
-                if (rows := rows + batch.num_rows) > most_rows:  # Nothing else shows a file that follows itself.
-                    raise _twice(file)
-                yield batch
-
-
-def _file_and_row_groups(tagged: Any) -> object:
-    return getattr(tagged.fragment, "path", None), _row_groups(tagged.fragment)
-
-
-def _twice(file: str) -> InputError:
-    return InputError(f"the scanner reads {file} twice: {_WAY_OUT}")
-
-
-def _refuse_cast(fragment: Any, first: Sequence[Any], schema: Any, names: list[str], file: str) -> None:
-    if not set(names) <= set(schema.names):  # A column that the scanner computes may come from any of the file's.
-        names = [name for name in schema.names if name in names or name in fragment.physical_schema.names]
-    if not _widened(names, first, schema, fragment).equals(schema):
-        raise InputError(f"the scanner casts {file} to narrower types, which can merge scores: {_WAY_OUT}")
-    if _wraps(fragment, names):
-        raise InputError(f"the scanner misreads the times in {file} that are outside 1677 to 2262: {_WAY_OUT}")
+    locator = Locator()
+    filter_by_path = {}
+    with reading(THE_DATA):
+        if condition is not None:
+            text = pickle.dumps(condition, _PICKLE_PROTOCOL).hex()  # `str` leaves out most of a long list of values.
+            # Where a file's hive keys rule out the opposite condition, all its rows are read, as without a filter.
+            opposite = ~condition | condition.is_null()
+            filter_by_path = {fragment.path: text for fragment in _fragments_of(dataset, opposite)}
+        for fragment in _fragments_of(dataset, condition):
+            location = locator.locate(fragment)
+            if location is not None and row_groups_of(fragment) is None:
+                file = listed_file(location.folders, location.path, scrubbed(fragment.path))
+                yield file, filter_by_path.get(fragment.path)

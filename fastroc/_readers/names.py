@@ -3,35 +3,51 @@
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.text import listed, shown
 from ..errors import InputError
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+THE_DATA = "the data"
+"""What messages call a source that is not a file."""
+
+_ELEMENT = re.compile(r"(?P<column>.+)\[(?P<index>\d{1,9})\]")
+_MOST_LISTED = 60
+
 
 def split_element(name: Any) -> tuple[Any, int | None]:
-    """`probability[1]` as ("probability", 1), and any other name as it is."""
-    found = re.fullmatch(r"(.+)\[(\d{1,9})\]", name) if isinstance(name, str) else None
-    return (found[1], int(found[2])) if found else (name, None)
+    """`probability[1]` as ("probability", 1). Any other name comes back as it is, with None."""
+    match = _ELEMENT.fullmatch(name) if isinstance(name, str) else None
+    if match is None:
+        return name, None
+    return match["column"], int(match["index"])
 
 
 def find_columns(names: Sequence[Any], available: Sequence[Any], source: str) -> list[Any]:
-    """The columns to read: each name, or the list column of which it names an element."""
-    available, found = list(available), []
+    """The columns to read, each once: each name, or the list column of which it names an element."""
+    available = list(available)
+    columns = []
     for name in names:
-        column = name if name in available else split_element(name)[0]
+        column = name
         if column not in available:
-            near = get_close_matches(str(name), [str(other) for other in available], 1)
-            raise InputError(
-                f"{source} has no column {shown(name)}{f' (did you mean {shown(near[0])}?)' if near else ''}: "
-                f"its columns are {listed(available, 60)}"
-            )
+            column, _ = split_element(name)
+        if column not in available:
+            raise _no_column(name, available, source)
         if available.count(column) > 1:
             raise InputError(f"{source} has more than one column {shown(column)}: rename one")
-        found.append(column)
-    return list(dict.fromkeys(found))
+        columns.append(column)
+    return list(dict.fromkeys(columns))
 
 
-def columns_of(table: Any, names: Sequence[Any]) -> Mapping[Any, Any]:
-    """Some columns of an Arrow table or batch."""
+def _no_column(name: Any, available: Sequence[Any], source: str) -> InputError:
+    similar = get_close_matches(str(name), [str(other) for other in available], n=1)
+    hint = f" (did you mean {shown(similar[0])}?)" if similar else ""
+    return InputError(f"{source} has no column {shown(name)}{hint}: its columns are {listed(available, _MOST_LISTED)}")
+
+
+def columns_of(table: "pa.Table | pa.RecordBatch", names: Sequence[Any]) -> Mapping[Any, Any]:
+    """Some columns of an Arrow table or batch, by name."""
     return {name: table.column(name) for name in names}

@@ -1,27 +1,40 @@
-"""Iterators and readers, which give their rows once. A second call would silently evaluate what the first left."""
+"""Iterators and readers, which give their rows once. A second call would silently evaluate what the first left.
+
+So every such source is remembered for as long as it lives, with whether it was read to its end.
+"""
 
 import sys
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 T = TypeVar("T")
 
 MAKE_ANEW = "A reader or iterator gives its rows once, so make it anew before you try again"
-_SAMPLE = 1000
+
+_HASHED_ROWS = 1000
+_OUR_REFERENCES = 2
+"""What `sys.getrefcount` counts for a source that its owner has dropped: `_Use.kept_alive`, and its own argument."""
 
 
 @dataclass
 class _Use:
-    holder: Any
-    """A weak reference to the source or, as `map` and its like allow none, a list of the source itself."""
+    """The latest reading of one source."""
+
+    watcher: "weakref.ref[object] | None" = None
+    """Removes this record when the source dies."""
+    kept_alive: object = None
+    """The source itself, if it allows no weak reference, as `map` and its like do not."""
     finished: bool = False
-    start: int | None = None
-    """A hash of its first rows."""
+    start_hash: int | None = None
+    """A hash of its first rows, for `from_start`."""
 
 
 _uses: dict[int, _Use] = {}
@@ -30,28 +43,8 @@ _thread = threading.local()
 
 
 def begun() -> int:
-    """How many such sources this thread has begun to read."""
+    """How many sources that give their rows once this thread has begun to read."""
     return getattr(_thread, "begun", 0)
-
-
-def _begin(source: object) -> _Use:
-    for key, use in _uses.copy().items():
-        if isinstance(use.holder, list) and sys.getrefcount(use.holder[0]) <= 2:  # Ours, and the argument.
-            _uses.pop(key, None)
-    key, uses = id(source), _uses
-    try:
-        holder: Any = weakref.ref(source, lambda _: uses.pop(key, None))
-    except TypeError:
-        holder = [source]
-    _uses[key] = use = _Use(holder)
-    return use
-
-
-def _partly_read(name: str) -> InputError:
-    return InputError(
-        f"{name} was partly read by an earlier call, and the rows taken then are gone from it: "
-        "make the reader or iterator anew"
-    )
 
 
 def items_of(iterable: Iterable[T], name: str) -> Iterator[T]:
@@ -60,12 +53,12 @@ def items_of(iterable: Iterable[T], name: str) -> Iterator[T]:
         return iter(iterable)
     iterator = iter(iterable)
     if iterator is iterable or hasattr(iterable, "__next__"):
-        return once(iterable, _rest(iterator), name)
-    return _guarded(iterator, _rest(iterator), name)
+        return once(iterable, _remaining(iterator), name)
+    return _guarded(iterator, _remaining(iterator), name)
 
 
-def _rest(iterator: Iterator[T]) -> Iterator[T]:
-    """Asking some iterators for their iterator would start them again."""
+def _remaining(iterator: Iterator[T]) -> Iterator[T]:
+    """An iterator's items, taken by `next` alone. A `for` loop calls `iter`, which would start some iterators again."""
     while True:
         try:
             item = next(iterator)
@@ -75,8 +68,9 @@ def _rest(iterator: Iterator[T]) -> Iterator[T]:
 
 
 def once(source: object, items: Iterable[T], name: str) -> Iterator[T]:
-    """`_guarded`, for a source that is known not to start again. An error within it will say so."""
-    _thread.begun = begun() + (id(source) not in _uses)
+    """The items of a source that cannot start again. It counts in `begun`, so that an error can add `MAKE_ANEW`."""
+    if id(source) not in _uses:
+        _thread.begun = begun() + 1
     return _guarded(source, items, name)
 
 
@@ -85,7 +79,8 @@ def _guarded(source: object, items: Iterable[T], name: str) -> Iterator[T]:
     earlier = _uses.get(id(source))
     if earlier is not None and not earlier.finished:
         raise _partly_read(name)
-    use, is_empty = _begin(source), True
+    use = _begin(source)
+    is_empty = True
     for item in items:
         is_empty = False
         yield item
@@ -94,19 +89,50 @@ def _guarded(source: object, items: Iterable[T], name: str) -> Iterator[T]:
         raise InputError(f"{name} has no rows left, as it was read before: make the reader or iterator anew")
 
 
-def from_start(source: object, batches: Iterable[Any], name: str) -> Iterator[Any]:
-    """The Arrow batches of a source that may or may not start again. After a call stopped within it, it must."""
-    earlier, use = _uses.get(id(source)), None
-    expected = None if earlier is None or earlier.finished else earlier.start
+def from_start(source: object, batches: "Iterable[pa.RecordBatch]", name: str) -> "Iterator[pa.RecordBatch]":
+    """The batches of a source that may or may not start again.
+
+    If an earlier call stopped within it, it is refused unless its first rows are the ones that that call saw.
+    """
+    earlier = _uses.get(id(source))
+    expected_hash = None if earlier is None or earlier.finished else earlier.start_hash
+    use = None
     for batch in batches:
         if use is None and batch.num_rows:
-            start = hash(batch.slice(0, _SAMPLE).serialize().to_pybytes())
-            if expected not in (None, start):
+            start_hash = hash(batch.slice(0, _HASHED_ROWS).serialize().to_pybytes())
+            if expected_hash is not None and start_hash != expected_hash:
                 raise _partly_read(name)
             use = _begin(source)
-            use.start = start
+            use.start_hash = start_hash
         yield batch
     if use is not None:
         use.finished = True
     elif earlier is not None:
         raise _partly_read(name)
+
+
+def _begin(source: object) -> _Use:
+    """Record that a source is being read."""
+    _forget_dropped()
+    source_id = id(source)
+    uses = _uses  # The callback may run at exit, when the module's names are gone.
+    try:
+        use = _Use(watcher=weakref.ref(source, lambda _: uses.pop(source_id, None)))
+    except TypeError:
+        use = _Use(kept_alive=source)
+    _uses[source_id] = use
+    return use
+
+
+def _forget_dropped() -> None:
+    """Let go of the sources that nothing but their records keeps alive."""
+    for source_id, use in _uses.copy().items():
+        if use.watcher is None and sys.getrefcount(use.kept_alive) <= _OUR_REFERENCES:
+            _uses.pop(source_id, None)
+
+
+def _partly_read(name: str) -> InputError:
+    return InputError(
+        f"{name} was partly read by an earlier call, and the rows taken then are gone from it: "
+        "make the reader or iterator anew"
+    )

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
@@ -11,194 +11,236 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
-from pyarrow import fs
 
 from .._base.uris import Uri, parse_uri, scrubbed
 from ..errors import InputError
-from .folders import Folders, LocalFolders, absolute, has_wildcard, hive_keys, node_of
+from .folders import Folders, LocalFolders, absolute, node_of
+from .globs import matching_files, split_glob
+from .hive import Keys, Route, agreed_keys, hive_keys
+from .stores import Store, open_store, shown_cause
 from .superseded import NONE_COMMITTED, Logs
 
-Keys = Mapping[str, Any]
+SIGNATURE_BYTES = 8
+"""This many bytes at the start of a file tell its format."""
+JOINED_FILES = "it is several files joined end to end, which must be passed one by one"
+"""Why a file of a format that has a footer may be `unreadable`."""
 
 
 @dataclass(frozen=True)
 class File:
+    """A file as it was when `list_files` found it. Do not make one yourself.
+
+    A list of these may be passed as `data=`, and is then not listed again. A file whose size or modification time has
+    changed since it was listed is refused.
+
+    Attributes:
+        system: The PyArrow file system that holds it, or None for a pipe.
+        path: Its path in that file system: absolute on this machine, "bucket/key" in a store, "-" for standard input.
+        name: What messages call it. It is the path as it was given, without credentials.
+        size: Its size in bytes, or 0 for a pipe.
+        modified: When it was last written, in nanoseconds since 1970. A store's times are cut to whole seconds.
+        identity: A digest of its file system, its path without links, its size and its time. A pipe has "".
+        origin: The folder or glob that it was found by, or "" if it was only named itself.
+        tree: The folder of a store whose listing had it, or "". One listing of that shows if any of its files changed.
+        row_groups: The row groups to read where workers share a Parquet file, or None for all of the file.
+        partition: The hive keys in the names of its folders, such as `{"day": "2"}` for `day=2/a.parquet`.
+        disputes: The hive keys on which its several paths disagree, each with the error for a call that needs it.
+    """
+
     system: Any
-    """A PyArrow file system, or None for standard input and pipes, which can be read only once and in order."""
     path: str
     name: str
-    """For messages. It holds no credentials."""
     size: int = 0
     modified: int = 0
-    """In nanoseconds."""
     identity: str = ""
-    """A digest of the real path, size and modification time, as they were when listed. A pipe has none."""
     origin: str = ""
-    """The folder or glob that it was found by, if any."""
     tree: str = ""
-    """The remote folder whose listing had it, if any."""
     row_groups: range | None = None
-    """The part of a Parquet file to read, if not all of it."""
     partition: Keys = field(default_factory=dict, compare=False)
-    """The hive keys in the folders' names."""
     disputes: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """The keys on which the file's paths disagree, each with the message for a call that needs it."""
 
     @property
     def is_pipe(self) -> bool:
-        """Whether it can be read only once, as standard input can."""
+        """Whether it can be read only once and in order, as standard input can."""
         return self.system is None
 
 
-class Spelling(NamedTuple):
-    """One of the paths that lead to a file."""
+def list_files(paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[File]:
+    """The files that `data=paths` would read. None of their rows is read.
 
-    name: str
-    real: str
-    keys: Keys
+    A folder is searched at every depth, except for names that start with `_` or `.`. Files that Spark's records show
+    to be replaced or uncommitted are left out.
+
+    Args:
+        paths: One path or several. Each is a file, a folder, a glob, a URI such as `s3://bucket/key`, or "-" for
+            standard input.
+
+    Returns:
+        Each real file once, however many paths or links lead to it. They come in the order of `paths`, and those of one
+        folder or glob are sorted by path.
+
+    Raises:
+        InputError: If a path leads to no file or cannot be listed, if a file belongs to a Delta Lake, Hudi or Iceberg
+            table, or if Spark's records leave no file.
+
+    Example:
+        Evaluate the files of one day::
+
+            files = [file for file in fastroc.list_files("logs") if file.partition["day"] == "2"]
+            fastroc.evaluate("clicked", "p", data=files)
+    """
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    texts = [os.fspath(path) for path in paths]
+    listing = _Listing()
+    for text in texts:
+        with reading(text):
+            listing.add(text)
+    if texts and not listing.sightings:
+        raise InputError(f"every file at {scrubbed(texts[0])} {NONE_COMMITTED}")
+    return [seen[0].file if len(seen) == 1 else _merged(seen) for seen in listing.sightings.values()]
+
+
+class _Sighting(NamedTuple):
+    """A file as one of its paths showed it."""
+
+    file: File
+    real_path: str
+
+
+class _Listing:
+    """Gathers the files of several paths, with one view of each file system."""
+
+    def __init__(self) -> None:
+        self.sightings: dict[Hashable, list[_Sighting]] = {}
+        """For each real file, by its `Folders.node`, every way in which it was reached."""
+        self._local = LocalFolders()
+        self._stores: dict[Uri, Store] = {}
+        self._logs: dict[Folders, Logs] = {}
+
+    def add(self, given: str) -> None:
+        """Add the files of one path, folder, glob or URI."""
+        if not given:
+            raise _no_file(given)
+        uri = parse_uri(given) if "://" in given else None
+        if uri is not None and uri.scheme != "file":
+            self._add_remote(uri, given)
+            return
+        path = os.path.expanduser(given) if uri is None else _local_path(uri, given)
+        if os.path.isfile(path) and path != "-":
+            self._add_file(self._local, absolute(path), path)
+        elif path == "-" or (os.path.exists(path) and not os.path.isdir(path)):
+            self._add_pipe(path)
+        elif os.path.lexists(path):  # A name that exists as written is no pattern.
+            self._add_matches(self._local, absolute(path), path, [], given)
+        else:
+            name, patterns = split_glob(path.replace(os.sep, "/"))
+            self._add_matches(self._local, absolute(name), name, patterns, given)
+
+    def _add_remote(self, uri: Uri, given: str) -> None:
+        address = uri._replace(key="")
+        if address not in self._stores:
+            self._stores[address] = open_store(uri, given)
+        store = self._stores[address]
+        key, patterns = split_glob(uri.key)
+        root = (store.prefix + key).rstrip("/") or "/"
+        name = scrubbed(f"{uri.scheme}://{uri.authority}/") + key
+        self._add_matches(store.folders, root, name, patterns, given)
+
+    def _add_matches(self, folders: Folders, root: str, root_name: str, patterns: list[str], given: str) -> None:
+        """Add the file at `root`, or the files below it that match. Messages call the root `root_name`."""
+        is_folder = folders.is_folder(root)
+        if is_folder is False and not patterns:
+            self._add_file(folders, root, root_name)
+            return
+        paths = sorted(set(matching_files(folders, root, patterns))) if is_folder else []
+        if not paths:
+            raise _no_file(given)
+        origin = scrubbed(given)
+        prefix = posixpath.join(root, "")
+        for path in paths:
+            # A pattern with `..` in it may lead outside the root.
+            name = posixpath.join(root_name, path.removeprefix(prefix)) if path.startswith(prefix) else path
+            self._add_file(folders, path, name, origin)
+
+    def _add_file(self, folders: Folders, path: str, name: str, origin: str = "") -> None:
+        """Add one file, unless a log shows that it was superseded."""
+        if folders not in self._logs:
+            self._logs[folders] = Logs(folders)
+        if self._logs[folders].is_current(path, name, was_named=not origin):
+            sighting = _Sighting(listed_file(folders, path, name, origin), folders.real(path))
+            self.sightings.setdefault(folders.node(path), []).append(sighting)
+
+    def _add_pipe(self, path: str) -> None:
+        node: Hashable
+        try:
+            stat = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
+            # With `- < file` it has a size, and the node of that file. A real pipe's times change as it is written.
+            node = node_of(stat) if stat.st_size else (stat.st_dev, stat.st_ino or path)
+        except (OSError, ValueError):  # Reading it will say what is wrong.
+            node = path
+        name = "standard input" if path == "-" else path
+        pipe = File(None, path, name, partition=hive_keys(os.path.dirname(path)))
+        self.sightings.setdefault(node, []).append(_Sighting(pipe, real_path=""))
+
+
+def listed_file(folders: Folders, path: str, name: str, origin: str = "") -> File:
+    """The `File` for a path, with the size and time that it has at present."""
+    try:
+        stamp = folders.stamp(path)
+    except OSError as error:
+        raise unreadable(name, error.strerror or error) from None
+    facts = f"{folders.name}\0{folders.real(path)}\0{stamp.size}\0{stamp.modified}"
+    return File(
+        folders.system,
+        path,
+        name,
+        size=stamp.size,
+        modified=stamp.modified,
+        identity=blake2b(facts.encode(errors="surrogatepass"), digest_size=12).hexdigest(),
+        origin=origin,
+        tree=folders.tree_of(path),
+        partition=hive_keys(path.rpartition("/")[0]),
+    )
+
+
+def _local_path(uri: Uri, given: str) -> str:
+    """The path in a `file://` URI."""
+    if uri.authority not in ("", "localhost"):
+        raise InputError(f"{scrubbed(given)} names a host: write a local file as file:///path, with three slashes")
+    root = "" if os.name == "nt" else "/"  # On Windows, the key starts with a drive.
+    return root + unquote(uri.key, errors="surrogateescape")
+
+
+def _merged(sightings: Sequence[_Sighting]) -> File:
+    """One file for several paths: under a path without links if there is one, and with the hive keys of them all."""
+
+    def rank(sighting: _Sighting) -> tuple[bool, str]:
+        has_links = sighting.file.path != sighting.real_path
+        return has_links, sighting.real_path
+
+    chosen = min(sightings, key=rank).file
+    keys, disputes = agreed_keys(Route(file.name, real_path, file.partition) for file, real_path in sightings)
+    origin = chosen.origin or next((file.origin for file, _ in sightings if file.origin), "")
+    return replace(chosen, origin=origin, partition=keys, disputes=disputes)
+
+
+def _no_file(given: str) -> InputError:
+    return InputError(f"there is no file at {scrubbed(given)}: check the path")
 
 
 def unreadable(name: str, error: object) -> InputError:
+    """The error for a file that cannot be read, with its cause."""
     return InputError(
-        f"cannot read {scrubbed(name)}: {scrubbed(error).strip().rstrip('.')[:300]}. "
+        f"cannot read {scrubbed(name)}: {shown_cause(error)}. "
         "If the file is cut or damaged, copy or write it again, or leave it out"
     )
 
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Name the file in whatever goes wrong with it."""
+    """Turn whatever goes wrong with a file into an `InputError` that names it."""
     try:
         yield
     except (OSError, EOFError, UnicodeError, pa.ArrowException) as error:
         raise unreadable(name, error) from None
-
-
-def list_files(paths: Sequence[str | os.PathLike[str]]) -> list[File]:
-    listing = _Listing()
-    for path in [os.fspath(path) for path in paths]:
-        with reading(path):
-            listing.add(path)
-    if paths and not listing.found:
-        raise InputError(f"every file at {scrubbed(os.fspath(paths[0]))} {NONE_COMMITTED}")
-    return [_one_of(same) for same in listing.found.values()]
-
-
-class _Listing:
-    def __init__(self) -> None:
-        self.found: dict[object, list[tuple[File, str]]] = {}
-        """For each real file, every way in which it was reached, with the real path of that way."""
-        self._local = LocalFolders()
-        self._stores: dict[Uri, tuple[Folders, str]] = {}
-        self._logs: dict[Folders, Logs] = {}
-
-    def add(self, given: str) -> None:
-        uri = parse_uri(given)
-        if uri is not None and uri.scheme != "file":
-            folders, start = self._store(uri, given)
-            fixed, patterns = _split_glob(uri.key)
-            root, name = (start + fixed).rstrip("/") or "/", scrubbed(f"{uri.scheme}://{uri.authority}/") + fixed
-        else:
-            path = os.path.expanduser(given) if uri is None else _local_path(uri, given)
-            if path == "-" or (os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)):
-                return self._add_pipe(path)
-            name, patterns = (path, []) if os.path.lexists(path) else _split_glob(path.replace(os.sep, "/"))
-            folders, root = self._local, absolute(name)
-        is_folder = folders.is_folder(root) if given else None
-        if is_folder is False and not patterns:
-            return self._add_file(folders, root, name, "")
-        matches = sorted(set(folders.matches(root, patterns))) if is_folder else []
-        if not matches:
-            raise InputError(f"there is no file at {scrubbed(given)}: check the path")
-        origin, top = scrubbed(given), posixpath.join(root, "")
-        for match in matches:
-            below = posixpath.join(name, match[len(top) :]) if match.startswith(top) else match
-            self._add_file(folders, match, below, origin)
-
-    def _add_pipe(self, path: str) -> None:
-        try:
-            stat = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
-            node = node_of(stat) if stat.st_size else (stat.st_dev, stat.st_ino or path)
-        except (OSError, ValueError):  # Reading it will say what is wrong.
-            node = path
-        pipe = File(None, path, "standard input" if path == "-" else path, partition=hive_keys(os.path.dirname(path)))
-        self.found.setdefault(node, []).append((pipe, ""))
-
-    def _add_file(self, folders: Folders, path: str, name: str, origin: str) -> None:
-        if folders not in self._logs:
-            self._logs[folders] = Logs(folders)
-        if not self._logs[folders].is_current(path, name, named=not origin):
-            return
-        file, real = listed_file(folders, path, name, origin), folders.real(path)
-        self.found.setdefault(folders.node(path), []).append((file, real))
-
-    def _store(self, uri: Uri, given: str) -> tuple[Folders, str]:
-        """A URI's file system, and what comes before a key in its paths."""
-        if uri.scheme in ("s3", "gs", "gcs") and ":" in uri.authority.rpartition("@")[2]:
-            raise InputError(f"{scrubbed(given)} names no bucket: in a password, write / as %2F and ? as %3F")
-        if (store := uri._replace(key="")) not in self._stores:
-            # PyArrow would decode the key and cut it at `#`, so it is shown a stand-in.
-            address = f"{uri.scheme}://{uri.authority}/key{uri.query}".replace("#", "%23").replace(" ", "%20")
-            try:
-                system, path = fs.FileSystem.from_uri(address)
-            except (OSError, ValueError, pa.ArrowException) as error:
-                cause = scrubbed(str(error).replace(address, scrubbed(given))).strip().rstrip(".")[:300]
-                raise InputError(f"cannot open {scrubbed(given)}: {cause}. Check the URI and its parameters") from None
-            self._stores[store] = Folders(system), path.removesuffix("key")
-        return self._stores[store]
-
-
-def listed_file(folders: Folders, path: str, name: str, origin: str = "") -> File:
-    """A file as it is now."""
-    try:
-        size, modified = folders.stamp(path)
-    except OSError as error:
-        raise unreadable(name, error.strerror or error) from None
-    facts = f"{folders.name}\0{folders.real(path)}\0{size}\0{modified}".encode(errors="surrogatepass")
-    identity, keys = blake2b(facts, digest_size=12).hexdigest(), hive_keys(path.rpartition("/")[0])
-    return File(folders.system, path, name, size, modified, identity, origin, folders.tree_of(path), partition=keys)
-
-
-def _local_path(uri: Uri, given: str) -> str:
-    if uri.authority not in ("", "localhost"):
-        raise InputError(f"{scrubbed(given)} names a host: write a local file as file:///path, with three slashes")
-    return ("" if os.name == "nt" else "/") + unquote(uri.key, errors="surrogateescape")
-
-
-def _split_glob(path: str) -> tuple[str, list[str]]:
-    """What comes before the first name with a wildcard, and the names from that one on."""
-    names = path.split("/")
-    first = next((i for i, name in enumerate(names) if has_wildcard(name)), None)
-    if first is None:
-        return path, []
-    return "".join(f"{name}/" for name in names[:first]), [name for name in names[first:] if name not in ("", ".")]
-
-
-def _one_of(same: Sequence[tuple[File, str]]) -> File:
-    """A file that was reached in several ways: under its real path if that is one, and with the keys of them all."""
-    if len(same) == 1:
-        return same[0][0]
-    chosen, _ = min(same, key=lambda way: (way[0].path != way[1], way[1]))
-    keys, disputes = agreed_keys(Spelling(file.name, real, file.partition) for file, real in same)
-    origin = chosen.origin or next((file.origin for file, _ in same if file.origin), "")
-    return replace(chosen, origin=origin, partition=keys, disputes=disputes)
-
-
-def agreed_keys(spellings: Iterable[Spelling]) -> tuple[Keys, dict[str, str]]:
-    """The hive keys of one file, and its `File.disputes`. A folder that really holds it outranks a link's name."""
-    claims: dict[str, dict[Any, str]] = {}
-    held = set()
-    for name, real, keys in spellings:
-        for key, value in keys.items():
-            claims.setdefault(key, {}).setdefault(value, name)
-            if (key, None if value is None else str(value)) in hive_keys(posixpath.dirname(real)).items():
-                held.add((key, value))
-    agreed, disputes = {}, {}
-    for key, names in claims.items():
-        agreed[key], *others = [value for value in names if (key, value) in held] or names
-        if others:
-            disputes[key] = (
-                f"{names[agreed[key]]} and {names[others[0]]} are one file, whose rows count once, but they disagree "
-                f"on its {key!r}: leave one path out, or make one a copy if its rows belong to both"
-            )
-    return agreed, disputes

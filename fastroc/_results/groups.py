@@ -191,7 +191,7 @@ class Groups(Holding, Mapping[Any, Evaluation]):
         """The ids of the groups, in the order of their keys."""
         if self._listed:
             return np.flatnonzero(self._shown)
-        from .._readers.arrow import sort_order
+        from .._base.arrow import sort_order
 
         order = sort_order(self._keys)
         return order[self._shown[order]]
@@ -233,7 +233,7 @@ class Groups(Holding, Mapping[Any, Evaluation]):
 
     @lazy
     def _sorted(self) -> Any:
-        from .._readers.arrow import sort_order
+        from .._base.arrow import sort_order
 
         return [group for group in sort_order(self._keys) if group] if self._listed else self._order
 

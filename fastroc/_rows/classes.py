@@ -8,7 +8,8 @@ from .._base.text import shown
 from .._base.types import Array
 from .._engine.ids import Ids
 from .._engine.threads import each_slice
-from .._readers.arrays import MOST_CLASSES, as_column, too_many
+from .._readers.arrays import as_column
+from .._readers.categories import MOST_CLASSES, too_many
 from .._readers.column import Column
 from ..errors import InputError
 from .gate import single

@@ -13,9 +13,10 @@ import numpy as np
 from .._base.text import shown
 from .._engine.threads import checkpoint, each
 from .._options import Options
-from .._readers.arrays import as_column, library
+from .._readers.arrays import as_column
 from .._readers.batch import Batch, Request
 from .._readers.column import Column
+from .._readers.foreign import library
 from .._readers.names import split_element
 from .._readers.once import MAKE_ANEW, begun, items_of
 from .._readers.queries import refuse_lazy
@@ -181,7 +182,7 @@ class Feed:
         """How many rows Parquet footers promise, before any is read."""
         if not (files := self.files()):
             return 0
-        from .._readers.files import parquet_rows
+        from .._readers.parquet import parquet_rows
 
         return sum(map(parquet_rows, files))
 

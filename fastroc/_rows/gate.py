@@ -14,7 +14,8 @@ from .._engine.check_kernels import all_within, has_nan, match_labels
 from .._engine.scale import Scale, scale_of
 from .._engine.threads import each_slice, slices
 from .._options import Options
-from .._readers.arrays import as_column, categorical
+from .._readers.arrays import as_column
+from .._readers.categories import categorical
 from .._readers.column import Column, either, in_any_column
 from .._readers.queries import is_lazy
 from ..errors import InputError

@@ -10,7 +10,7 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.ids import Ids, TextIds
 from .._engine.threads import each_slice, shared_lock
-from .._readers.arrays import number_texts
+from .._readers.categories import number_texts
 from .._readers.column import Column, either, mixed_zones
 from ..errors import InputError
 
