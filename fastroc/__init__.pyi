@@ -1,7 +1,7 @@
 from . import metrics as metrics
 from . import plot as plot
 from ._api.accumulator import Accumulator as Accumulator
-from ._api.binned import BinnedAccumulator as BinnedAccumulator
+from ._api.accumulator import BinnedAccumulator as BinnedAccumulator
 from ._api.bootstrap import bootstrap as bootstrap
 from ._api.classes import evaluate_classes as evaluate_classes
 from ._api.compare import compare as compare
@@ -15,6 +15,8 @@ from ._readers.paths import File as File
 from ._readers.paths import list_files as list_files
 from ._results.comparison import Comparison as Comparison
 from ._results.evaluation import Evaluation as Evaluation
+from ._results.group_classes import GroupClasses as GroupClasses
+from ._results.group_matrices import GroupMatrices as GroupMatrices
 from ._results.groups import Groups as Groups
 from ._results.groups import LeftOut as LeftOut
 from ._results.matrix import ConfusionMatrix as ConfusionMatrix

@@ -1,71 +1,145 @@
-"""The options that every way in shares, checked once."""
+"""The options that the public functions share: their types for editors, and their checked values."""
 
 import os
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, fields
+from inspect import Parameter, signature
+from typing import Any, Literal, TypeAlias, TypedDict, get_args
 
-from ._base.checks import choose, whole_number
+from ._base.checks import choose, refuse_unknown_options, whole_number
+from ._base.lazy import lazy
 from ._base.memory import default_limit, parse_size
 from ._base.text import shown
 from .errors import InputError
 
+Direction: TypeAlias = Literal["higher", "lower"]
+Missing: TypeAlias = Literal["raise", "drop"]
+WeightKind: TypeAlias = Literal["sampling", "frequency"]
 
-@dataclass(slots=True)
+MOST_THREADS = 4096
+
+
+class ReadOptions(TypedDict, total=False):
+    """The options of every function that reads rows."""
+
+    missing: Missing
+    """"drop" leaves out rows with a null, NaN or masked value. The default raises an error."""
+    weight_kind: WeightKind | None
+    """What the weights mean. Intervals with weights need it."""
+    threads: int | None
+    """The default is every core that this process may run on."""
+    progress: bool
+    """Whether to count rows on standard error."""
+    memory_limit: int | float | str | None
+    """Bytes, or text such as "2GB". The default is half of the memory."""
+    spill_dir: str | os.PathLike[str] | None
+    """Where sorted rows go past the memory limit. The default is the temporary folder."""
+    encoding: str
+    """The encoding of text files. The default is UTF-8."""
+    header: bool
+    """Whether text files have a header. Without one, columns are named by position, from 1."""
+
+
+class ScoreOptions(ReadOptions, total=False):
+    """The options of every function that reads scores."""
+
+    positive: Any
+    """The positive label. 0/1, -1/1, booleans, true/false and yes/no need none."""
+    direction: Direction
+    """"lower" if low scores point to the positive class."""
+
+
+class EvaluateOptions(ScoreOptions, total=False):
+    """The options of the functions that can run on a cluster."""
+
+    client: Any
+    """A Dask client, whose workers then read and sort the data."""
+
+
+@dataclass(frozen=True)
 class Options:
-    """See `fastroc.evaluate`."""
+    """Every option, checked. `EvaluateOptions` says what each means."""
 
     positive: Any = None
-    direction: str = "higher"
-    missing: str = "raise"
+    direction: Direction = "higher"
+    missing: Missing = "raise"
     threads: int | None = None
     progress: bool = False
-    weight_kind: str | None = None
-    memory_limit: int | str | None = None
+    weight_kind: WeightKind | None = None
+    memory_limit: int | None = None
     spill_dir: str | os.PathLike[str] | None = None
     client: Any = None
     encoding: str = "utf-8"
     header: bool = True
 
-    def __post_init__(self) -> None:
-        choose("direction", self.direction, "higher", "lower")
-        choose("missing", self.missing, "raise", "drop")
-        choose("weight_kind", self.weight_kind, None, "sampling", "frequency")
-        if self.threads is not None:
-            self.threads = whole_number("threads", self.threads, 1, 4096)
-        if self.memory_limit is not None:
-            self.memory_limit = parse_size(self.memory_limit)
-        if self.spill_dir is not None and not os.path.isdir(self.spill_dir) and self.client is None:
-            raise InputError(
-                f"spill_dir {shown(os.fspath(self.spill_dir))} is not a folder: create it, or name another"
-            )
-        if self.positive is not None:
-            scalar = getattr(self.positive, "shape", None) == () and hasattr(self.positive, "item")
-            self.positive = self.positive.item() if scalar else self.positive
-            if isinstance(self.positive, bytes):
-                self.positive = self.positive.decode(errors="replace")
-            if hasattr(self.positive, "__len__") and not isinstance(self.positive, str):
-                raise InputError(f"positive must be one label, not {shown(self.positive)}")
-
-    def refuse(self, function: str, *names: str) -> None:
-        """Refuse options that a function cannot honour, rather than ignore them."""
-        for name in names:
-            if getattr(self, name) != getattr(DEFAULTS, name):
-                raise InputError(f"{function} does not take {name}=")
-
     @property
     def limit(self) -> int:
         """The memory limit in bytes."""
-        return int(self.memory_limit or default_limit())
-
-    @property
-    def usual(self) -> bool:
-        """Whether a few clean rows at hand are read as they would be without options."""
-        reads_alike = self.positive is None and not self.lower and self.weight_kind != "frequency"
-        return reads_alike and not self.progress and self.memory_limit is None and self.client is None
+        return self.memory_limit or default_limit()
 
     @property
     def lower(self) -> bool:
+        """Whether low scores point to the positive class."""
         return self.direction == "lower"
 
+    @lazy
+    def changed(self) -> frozenset[str]:
+        """The names of the options that do not have their defaults."""
+        return frozenset(name for name, default in _DEFAULT_VALUES.items() if getattr(self, name) != default)
 
+
+_DEFAULT_VALUES = {field.name: field.default for field in fields(Options)}
+_CHOICES = {
+    "direction": get_args(Direction),
+    "missing": get_args(Missing),
+    "weight_kind": (None, *get_args(WeightKind)),
+}
 DEFAULTS = Options()
+
+
+def parse_options(function: Callable[..., Any], given: Mapping[str, Any], accepted: Any) -> Options:
+    """Check the `**options` of a public function. `accepted` is the TypedDict in its signature."""
+    if not given:
+        return DEFAULTS
+    values = dict(given)
+    if not values.keys() <= accepted.__optional_keys__:
+        _refuse_others(function, given, accepted.__optional_keys__)
+    for name, choices in _CHOICES.items():
+        if name in values:
+            choose(name, values[name], *choices)
+    if values.get("threads") is not None:
+        values["threads"] = whole_number("threads", values["threads"], 1, MOST_THREADS)
+    if values.get("memory_limit") is not None:
+        values["memory_limit"] = parse_size(values["memory_limit"])
+    if values.get("positive") is not None:
+        values["positive"] = _one_label(values["positive"])
+    options = Options(**values)
+    # With a cluster, the folder is on the workers.
+    if options.spill_dir is not None and options.client is None and not os.path.isdir(options.spill_dir):
+        raise InputError(f"spill_dir {shown(os.fspath(options.spill_dir))} is not a folder: create it, or name another")
+    return options
+
+
+def _refuse_others(function: Callable[..., Any], given: Mapping[str, Any], accepted: Collection[str]) -> None:
+    """Refuse options that a function lacks. Another function's option may be passed at its default."""
+    for name in given.keys() - accepted:
+        if name not in _DEFAULT_VALUES:
+            refuse_unknown_options(function.__qualname__, [name], {*accepted, *_keywords_of(function)})
+        elif given[name] != _DEFAULT_VALUES[name]:
+            raise InputError(f"{function.__qualname__} does not take {name}=")
+
+
+def _keywords_of(function: Callable[..., Any]) -> list[str]:
+    parameters = signature(function).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is Parameter.KEYWORD_ONLY]
+
+
+def _one_label(positive: Any) -> Any:
+    """The value of `positive=` as a Python value."""
+    if getattr(positive, "shape", None) == () and hasattr(positive, "item"):
+        positive = positive.item()
+    if isinstance(positive, bytes):
+        positive = positive.decode(errors="replace")
+    if hasattr(positive, "__len__") and not isinstance(positive, str):
+        raise InputError(f"positive must be one label, not {shown(positive)}")
+    return positive

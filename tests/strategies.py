@@ -17,6 +17,8 @@ from hypothesis import strategies as st
 
 import fastroc
 from fastroc._engine import sizes, store
+from fastroc._state.identities import Identities
+from fastroc._state.state import State
 
 FLOATS = ("float16", "float32", "float64")
 INTEGERS = ("int8", "uint8", "int16", "int32", "uint32", "int64", "uint64")
@@ -194,5 +196,6 @@ def normal(size, seed=0, shift=1.0, prevalence=0.3):
 def doubled(accumulator):
     """The accumulator with every row twice, which users are refused. It is the quick way to billions of rows."""
     twin = deepcopy(accumulator)
-    twin._counted = {}
+    summary, stored = twin._state
+    twin._state = State(summary._replace(identities=Identities()), stored)
     return accumulator.merge(twin)

@@ -17,8 +17,7 @@ import pytest
 from test_inputs import ROOT, assert_same, refused, sample
 
 import fastroc
-from fastroc._readers.paths import list_files
-from fastroc._rows.feed import Listed
+from fastroc import list_files
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")
@@ -66,11 +65,11 @@ def test_files(client, folder, roles):
 
 @pytest.mark.parametrize("roles", [ROLES["plain"], ROLES["both"]])
 def test_many_shards_are_reached_in_stages(client, monkeypatch, roles):
-    monkeypatch.setattr("fastroc._cluster._SHARD_KEYS", 3000)
-    monkeypatch.setattr("fastroc._cluster._MOST_WAYS", 2)
+    monkeypatch.setattr("fastroc._backends.dask_exchange._SHARD_ROWS", 3000)
+    monkeypatch.setattr("fastroc._backends.dask_exchange._MOST_WAYS", 2)
     frame = dd.from_pandas(FRAME.sort_values("s", ignore_index=True), npartitions=9)
     found = fastroc.evaluate("y", "s", data=frame, client=client, memory_limit="100kB", **roles)
-    assert len(found._pieces.holder.shards) == 13
+    assert len(found._table.pieces.holder.shards) == 13
     assert_same(found, fastroc.evaluate("y", "s", data=FRAME, **roles))
 
 
@@ -151,7 +150,7 @@ def test_a_file_that_is_written_after_the_listing(client, tmp_path):
     files = list_files([tmp_path])
     (tmp_path / "a.csv").write_text("y,s\n0,2\n1,1\n")
     with refused("a.csv", "changed"):
-        fastroc.roc_auc("y", "s", data=Listed(files), client=client)
+        fastroc.roc_auc("y", "s", data=files, client=client)
 
 
 def test_the_other_functions_compute_a_frame_once_on_the_cluster(client):
@@ -186,7 +185,7 @@ def test_the_command_line_with_a_relative_path(client, folder):
 
 
 def lose_workers(client, result):
-    client.gather(result._pieces.holder.shards)
+    client.gather(result._table.pieces.holder.shards)
     client.restart_workers(list(client.nthreads()))
     client.wait_for_workers(2)
 

@@ -13,7 +13,6 @@ from test_inputs import assert_same, refused, sample
 
 import fastroc
 from fastroc import list_files
-from fastroc._rows.feed import Listed
 
 moto_server = pytest.importorskip("moto.server")
 
@@ -166,10 +165,10 @@ def test_an_object_that_is_written_after_the_listing(s3, count):
     for i in range(count):
         put(s3, f"changing{count}/{i}.csv", RIGHT)
     files = list_files([s3(f"changing{count}")])
-    assert figures(Listed(files)) == (2 * count, 1)
+    assert figures(files) == (2 * count, 1)
     put(s3, f"changing{count}/0.csv", WRONG + b"1,0\n")
     with refused("0.csv", "changed"):
-        figures(Listed(files))
+        figures(files)
 
 
 @pytest.mark.parametrize("key", ["delta/2027/01", "delta/2027/01/a.parquet", "delta/2027/*/*.parquet"])

@@ -22,8 +22,8 @@ from test_files import AUC, CSV, DATA, FORMATS, TABLE, arrow_bytes, auc, write, 
 from test_inputs import python, refused
 
 import fastroc
-from fastroc._options import Options
-from fastroc._rows.feed import Feed
+from fastroc._readers.batch import Request
+from fastroc._readers.source import Source
 
 GAP = pa.table({"y": [True, *DATA["y"]], "s": [None, *DATA["s"]]})
 
@@ -186,13 +186,16 @@ def rewrite(path):
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.arrows", "a.csv.gz"])
 @pytest.mark.parametrize("change", [rewrite, lambda path: os.truncate(path, CUT)])
 def test_a_file_that_changes_during_the_read(tmp_path, name, change):
+    def change_after_each_batch(part, batches, threads):
+        for _ in batches:
+            change(path)
+
     (path := tmp_path / name).write_bytes(FORMATS[name])
     for data in path, *([ds.dataset(path), ds.dataset(path).scanner()] if name == "a.parquet" else []):
         path.write_bytes(FORMATS[name])
         os.utime(path, (0, 0))
-        feed = Feed.of({"label": "y"}, {"score": "s"}, None, None, data)
         with refused(name, "changed while it was read"):
-            feed.each(lambda *_: change(path), Options(threads=1), 10**6)
+            Source(data).read(change_after_each_batch, Request(("s",), ("y",)), 10**6, 1, pytest.fail)
 
 
 def int96(path, times):

@@ -1,217 +1,173 @@
-"""The bootstrap: sort once, then give the sorted keys new masses for each replicate."""
+"""The bootstrap: an interval for any figure, from how it varies over replicates of the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from hashlib import blake2b
-from typing import Any
+from math import inf, nan
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from .._base.checks import check_level, whole_number
 from .._base.text import listed, shown
-from .._base.types import Array
+from .._base.types import ColumnLike
 from .._engine import sizes
-from .._engine.block import Block
-from .._engine.row_kernels import draw
 from .._engine.sweep import block_auc
 from .._engine.threads import checkpoint, each, slices
-from .._options import Options
+from .._options import ScoreOptions, parse_options
 from .._results.evaluation import Evaluation
-from .._stats.confusion import COUNTS, RATES
-from .._stats.goal import Goal
+from .._stats.goal import Bounds, check_goal
 from .._stats.intervals import Interval
-from .._stats.rates import find_rate
+from .._stats.metrics import METRICS
+from .._stats.paired import Ranking, read_paired
+from .._stats.rates import RATES
+from .._stats.resampling import Resampler, percentile_interval, without_undrawn_rows
 from ..errors import InputError
-from .paired import Paired, Ranking, read_paired
 
 MOST_RESAMPLES = 10_000_000
 
-_FIGURES = ("auc", "gini", "ks", "average_precision", "log_loss", "brier")
-_WITHIN_CLASS = {"auc", "gini", "ks", "partial_auc", "tpr", "recall", "sensitivity", "tnr", "specificity", "fpr", "fnr"}
-_WITHIN_CLASS |= {"balanced_accuracy", "youden", "lr_positive", "lr_negative"}
-"""What does not depend on the prevalence."""
-
-_SETTINGS = {
-    **dict.fromkeys(_FIGURES, ()),
-    "partial_auc": ("fpr", "tpr", "standardized"),
-    **dict.fromkeys(RATES + COUNTS, ("threshold", "at_least", "at_most")),
-}
+_REPLICATES_A_TASK = 16
+_PARTIAL_AUC = "partial_auc"
 
 
-def _measure(metric: Any, settings: dict[str, Any]) -> tuple[Callable[[Evaluation], Any], bool]:
-    """The metric as a function, and whether it is known not to depend on the prevalence."""
-    if not callable(metric) and (not isinstance(metric, str) or metric not in _SETTINGS):
-        raise InputError(
-            f"{shown(metric)} is not a metric: give a function of an Evaluation, or one of {listed(_SETTINGS, 40)}"
-        )
-    if unused := [name for name in settings if callable(metric) or name not in _SETTINGS[metric]]:
-        raise InputError(f"{unused[0]}= does not go with the metric {shown(metric)}")
-    if callable(metric):
-        return metric, False
-    Goal.of(None, None, settings.get("at_least"), settings.get("at_most"))  # Refuses a bad constraint.
-    within = _WITHIN_CLASS.issuperset([metric, *settings.get("at_least", ()), *settings.get("at_most", ())])
-    if metric in _FIGURES:
-        return lambda result: getattr(result, metric), within
-    if metric == "partial_auc":
-        return lambda result: result.partial_auc(**settings), within
-    if list(settings) == ["threshold"] and np.ndim(settings["threshold"]) == 0:
-        return lambda result: getattr(result.at(settings["threshold"]), metric), within
-    if not settings or "threshold" in settings:
-        raise InputError(
-            f"{metric} needs either one threshold=, or a constraint such as at_least={{'specificity': 0.9}}"
-        )
-    goal = {"minimize" if find_rate(metric).better == "low" else "maximize": metric, **settings}
-    return lambda result: getattr(result.best(**goal), metric), within
+class _Measure(NamedTuple):
+    """What to read from each replicate."""
 
-
-class _Resampler:
-    """Draws how often each key of the first model is in a replicate."""
-
-    def __init__(self, paired: Paired, first: Ranking, stratify: bool) -> None:
-        self.size, self.positive = len(first.rows), (first.block.keys & 1).astype(bool)
-        self.clusters = None if paired.clusters is None else paired.clusters[first.rows]
-        self.weights = None if first.block.masses is None else first.block.masses[:, 0]
-        self.repeats = self.weights is not None and paired.options.weight_kind == "frequency" and self.clusters is None
-        """Whether a key stands for several rows, each drawn on its own."""
-        self.units = self.size if self.clusters is None else int(self.clusters.max()) + 1
-        self.strata: list[Array | None] = [None]
-        if stratify:
-            self.strata = [np.flatnonzero(self.positive == label).astype(np.uint32) for label in (False, True)]
-        self._fewer = np.flatnonzero(self.positive == (2 * np.count_nonzero(self.positive) < self.size))
-
-    def counts(self, seed: int, replicate: int) -> Array:
-        """A replicate that lost a class is drawn again."""
-        for attempt in range(10_000):
-            seeds = _mixed(seed, replicate, attempt)
-            counts = np.zeros(self.units, np.int64 if self.repeats else np.int32)
-            for stratum, own in zip(self.strata, seeds, strict=False):
-                if self.repeats:
-                    assert self.weights is not None
-                    at = slice(None) if stratum is None else stratum
-                    total = self.weights[at].sum()
-                    counts[at] = np.random.default_rng(own).multinomial(int(total), self.weights[at] / total)
-                else:
-                    size = self.units if stratum is None else len(stratum)
-                    draw(np.uint64(own), stratum, size, np.empty((2, sizes.TILE), np.uint32), counts)
-            counts = counts if self.clusters is None else counts[self.clusters]
-            if len(self.strata) == 2 or 0 < counts[self._fewer].sum() < counts.sum():
-                return counts
-        raise AssertionError("a replicate keeps both classes at least one time in three")
-
-
-def _mixed(*numbers: int) -> tuple[int, int]:
-    """Two seeds that depend on these numbers alone."""
-    digest = blake2b(repr(numbers).encode(), digest_size=16).digest()
-    return int.from_bytes(digest[:8]), int.from_bytes(digest[8:])
-
-
-def _resampled(ranking: Ranking, counts: Array, repeats: bool) -> Block:
-    weights = ranking.block.masses
-    masses = counts[:, None] if weights is None else counts[:, None] * (1.0 if repeats else weights)
-    return ranking.block._replace(masses=masses)
-
-
-def _without_zeros(block: Block) -> Block:
-    assert block.masses is not None
-    kept = np.flatnonzero(block.masses[:, 0] != 0)
-    offsets = kept.searchsorted(block.offsets)
-    masses = block.masses.take(kept, axis=0)
-    masses = masses if masses.dtype.kind == "f" else masses.astype(np.int64)
-    return Block(block.segments[np.diff(offsets) > 0], np.unique(offsets), block.keys[kept], masses)
+    of: Callable[[Evaluation], Any]
+    ignores_prevalence: bool
 
 
 def bootstrap(
-    label: Any,
-    score: Any,
+    label: ColumnLike,
+    score: ColumnLike,
     metric: str | Callable[[Evaluation], float] = "auc",
     *,
-    baseline: Any = None,
-    cluster: Any = None,
+    baseline: ColumnLike | None = None,
+    cluster: ColumnLike | None = None,
     resamples: int = 2000,
     level: float = 0.95,
     seed: int = 0,
     data: Any = None,
-    weight: Any = None,
+    weight: ColumnLike | None = None,
     stratify: bool | None = None,
-    **options: Any,
-) -> Interval:
+    threshold: float | None = None,
+    at_least: Bounds | None = None,
+    at_most: Bounds | None = None,
+    fpr: Sequence[float] | None = None,
+    tpr: Sequence[float] | None = None,
+    standardized: bool | None = None,
+    **options: Unpack[ScoreOptions],
+) -> Interval[float]:
     """A percentile interval for a metric or, with `baseline` scores for the same rows, for its gain over theirs.
 
-    `metric` is a function of an `Evaluation`; one of "auc", "average_precision", "gini", "ks", "log_loss" and "brier";
-    "partial_auc", with `fpr=` or `tpr=`; or a rate, with `threshold=` or with `at_least=` and `at_most=`.
-    Named metrics that do not depend on the prevalence are resampled within each class, and all else by row, unless
-    `stratify` says otherwise. With `cluster`, whole clusters are resampled. One seed gives one answer on any threads.
+    Args:
+        label, score, baseline, weight: array-likes or, with `data`, the names of columns.
+        metric: a name from `list_metrics` or `list_rates`, "partial_auc", or a function of an `Evaluation`.
+        cluster: the user or patient of each row. Whole clusters are then resampled.
+        resamples: how many replicates to draw.
+        level: the confidence level.
+        seed: one seed gives one answer, on any number of threads.
+        data: anything that `evaluate` reads.
+        stratify: whether to resample within each class. By default, only named metrics that do not depend on the
+            prevalence are.
+        threshold, at_least, at_most: for a rate, where it is taken: at a threshold, or at its best within bounds.
+        fpr, tpr, standardized: for "partial_auc", as `Evaluation.partial_auc` takes them.
+        options: those of `evaluate`, except `client`.
     """
-    settings = {
-        name: options.pop(name) for names in dict.fromkeys(_SETTINGS.values()) for name in names if name in options
-    }
-    measure, within = _measure(metric, {name: value for name, value in settings.items() if value is not None})
-    resamples, level = whole_number("resamples", resamples, 2, MOST_RESAMPLES), check_level(level)
-    seed = whole_number("seed", seed, 0, np.inf)
+    checked_options = parse_options(bootstrap, options, ScoreOptions)
+    of_rate = _given(threshold=threshold, at_least=at_least, at_most=at_most)
+    of_area = _given(fpr=fpr, tpr=tpr, standardized=standardized)
+    measure = _measure(metric, of_rate, of_area)
+    resamples = whole_number("resamples", resamples, 2, MOST_RESAMPLES)
+    level = check_level(level)
+    seed = whole_number("seed", seed, 0, inf)
     if stratify and cluster is not None:
         raise InputError("clusters hold both classes, so they cannot be stratified: leave stratify= out")
+    if stratify is None:
+        stratify = measure.ignores_prevalence and cluster is None
+    method = f"bootstrap ({_what_is_drawn(cluster is not None, stratify)})"
+
     models = {"score": score} if baseline is None else {"score": score, "baseline": baseline}
-    paired = read_paired(label, models, weight, cluster, data, Options(**options))
-    rankings = [paired.rank(i, paired.options.threads) for i in range(len(models))]
-    observed = [ranking.evaluation() for ranking in rankings]
-    estimate = _gain([measure(result) for result in observed])
-    stratify = (within and cluster is None) if stratify is None else stratify
-    method = f"bootstrap ({'clusters' if cluster is not None else 'stratified' if stratify else 'rows'})"
-    if paired.options.weight_kind == "frequency" and observed[0].positives + observed[0].negatives >= 2**53:
+    paired = read_paired(label, models, weight, cluster, data, checked_options)
+    observed = [Evaluation(ranking.table()) for ranking in paired.rankings]
+    estimate = _gain([measure.of(evaluation) for evaluation in observed])
+    if checked_options.weight_kind == "frequency" and observed[0].positives + observed[0].negatives >= 2**53:
         raise InputError("frequency weights may add up to at most 2**53 rows: these look like weight_kind='sampling'")
-    resampler = _Resampler(paired, rankings[0], stratify)
-    if not _can_vary(resampler, observed[0]):
-        return Interval(estimate, np.nan, np.nan, np.nan, level, method)
-    places = np.empty(resampler.size, np.uint32)
-    places[rankings[0].rows] = np.arange(resampler.size)
-    orders = [None, *(places[ranking.rows] for ranking in rankings[1:])]
-    for ranking in rankings:
-        ranking.basis = replace(ranking.basis, options=replace(paired.options, threads=1))
 
-    def value(counts: Array, ranking: Ranking, order: Array | None) -> Any:
-        block = _resampled(ranking, counts if order is None else counts.take(order), resampler.repeats)
-        if metric == "auc":
-            return block_auc(block)
+    # Threads share the replicates, so each replicate has one.
+    on_one_thread = replace(checked_options, threads=1)
+    rankings = [ranking._replace(basis=ranking.basis._replace(options=on_one_thread)) for ranking in paired.rankings]
+    resampler = Resampler(replace(paired, rankings=rankings), stratify)
+    if not resampler.can_vary:
+        return Interval(estimate, nan, nan, nan, level, method)
+
+    def value_of(ranking: Ranking) -> Any:
+        if metric == "auc":  # It needs one pass, which rows that were not drawn do not disturb.
+            return block_auc(ranking.block)
         try:
-            return measure(ranking.evaluation(_without_zeros(block)))
-        except InputError:  # A constraint that this replicate cannot meet.
-            return np.nan
+            return measure.of(Evaluation(ranking._replace(block=without_undrawn_rows(ranking.block)).table()))
+        except InputError:  # A bound that this replicate cannot meet.
+            return nan
 
-    def replicates(part: slice) -> list[float]:
-        found = []
-        for replicate in range(part.start, part.stop):
+    def values_of(numbers: slice) -> list[float]:
+        values = []
+        for number in range(numbers.start, numbers.stop):
             checkpoint()
-            found.append(_gain(list(map(partial(value, resampler.counts(seed, replicate)), rankings, orders))))
-        return found
+            values.append(_gain([value_of(ranking) for ranking in resampler.replicate(seed, number)]))
+        return values
 
     # Small replicates are mostly Python, which threads only slow down.
-    threads = paired.options.threads if resampler.size >= sizes.BUCKET // 2 else 1
-    return _percentiles(estimate, np.concatenate(each(replicates, slices(resamples, 16), threads)), level, method)
+    threads = checked_options.threads if resampler.size >= sizes.BUCKET // 2 else 1
+    values = np.concatenate(each(values_of, slices(resamples, _REPLICATES_A_TASK), threads))
+    return percentile_interval(estimate, values, level, method)
 
 
-def _can_vary(resampler: _Resampler, observed: Evaluation) -> bool:
-    """One row, or one cluster, of a class says nothing of that class's spread."""
-    if resampler.repeats:
-        return bool(min(observed.positives, observed.negatives) > 1)
-    units = np.arange(resampler.size) if resampler.clusters is None else resampler.clusters
-    sides = (units[resampler.positive == label] for label in (False, True))
-    return all(len(side) and side.min() < side.max() for side in sides)
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _what_is_drawn(has_clusters: bool, stratify: bool) -> str:
+    if has_clusters:
+        return "clusters"
+    return "stratified" if stratify else "rows"
+
+
+def _measure(metric: Any, of_rate: Mapping[str, Any], of_area: Mapping[str, Any]) -> _Measure:
+    """`of_rate` and `of_area` are the settings that were given for a rate, and for a partial AUC."""
+    names = [*METRICS, _PARTIAL_AUC, *RATES]
+    if not callable(metric) and (not isinstance(metric, str) or metric not in names):
+        raise InputError(
+            f"{shown(metric)} is not a metric: give a function of an Evaluation, or one of {listed(names, len(names))}"
+        )
+    is_rate = isinstance(metric, str) and metric in RATES
+    for settings, apply in (of_rate, is_rate), (of_area, metric == _PARTIAL_AUC):
+        if settings and not apply:
+            raise InputError(f"{next(iter(settings))}= does not go with the metric {shown(metric)}")
+    if callable(metric):
+        return _Measure(metric, ignores_prevalence=False)
+    if is_rate:
+        return _measure_rate(metric, of_rate)
+    if metric == _PARTIAL_AUC:
+        return _Measure(lambda result: result.partial_auc(**of_area), ignores_prevalence=True)
+    return _Measure(lambda result: result.metric(metric), METRICS[metric].ignores_prevalence)
+
+
+def _measure_rate(name: str, settings: Mapping[str, Any]) -> _Measure:
+    at_least, at_most = settings.get("at_least"), settings.get("at_most")
+    check_goal(at_least=at_least, at_most=at_most)
+    rates_used = [name, *(at_least or ()), *(at_most or ())]
+    ignores_prevalence = all(rate in RATES and RATES[rate].ignores_prevalence for rate in rates_used)
+    if list(settings) == ["threshold"] and np.ndim(settings["threshold"]) == 0:
+        return _Measure(lambda result: getattr(result.at(settings["threshold"]), name), ignores_prevalence)
+    if not settings or "threshold" in settings:
+        raise InputError(f"{name} needs either one threshold=, or a constraint such as at_least={{'specificity': 0.9}}")
+    goal = {"minimize" if RATES[name].better == "low" else "maximize": name, **settings}
+    return _Measure(lambda result: getattr(result.best(**goal), name), ignores_prevalence)
 
 
 def _gain(values: list[Any]) -> float:
+    """The first model's value, less the baseline's if there is one."""
     try:
-        return float(values[0]) - (float(values[1]) if len(values) == 2 else 0.0)
+        numbers = [float(value) for value in values]
     except (TypeError, ValueError):
         raise InputError(f"the metric must give one number, and gave {shown(values[0])}") from None
-
-
-def _percentiles(estimate: float, values: Array, level: float, method: str) -> Interval:
-    """Replicates in which the metric is undefined are left out, unless they could fill a tail of the interval."""
-    defined = values[values == values]
-    if len(values) - len(defined) > len(values) * (1 - level) / 2 or estimate != estimate:
-        return Interval(estimate, np.nan, np.nan, np.nan, level, method)
-    with np.errstate(invalid="ignore"):
-        how: Any = "linear" if np.isfinite(defined).all() else "nearest"
-        low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2], method=how).tolist()
-        return Interval(estimate, low, high, float(defined.std(ddof=1)), level, method)
+    return numbers[0] - sum(numbers[1:])

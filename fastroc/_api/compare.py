@@ -1,74 +1,111 @@
 """Tests between models."""
 
-from typing import Any
-
-import numpy as np
+from collections.abc import Mapping
+from math import nan
+from typing import Any, Unpack
 
 from .._base.checks import check_level, choose
-from .._options import Options
+from .._base.types import ColumnLike, IntervalMethod
+from .._options import ScoreOptions, parse_options
+from .._readers.arguments import column_names, named_columns
 from .._results.comparison import Comparison
-from .._results.evaluation import Evaluation, Origin
-from .._rows.feed import column_names, several
+from .._results.evaluation import Evaluation, sums_of
+from .._stats.basis import Origin
+from .._stats.covariance import covariance_of
 from .._stats.differences import Rival, score_difference, symmetric_difference
-from .._stats.intervals import AUC_METHODS, Difference
+from .._stats.intervals import AUC_METHODS, Difference, Spread
+from .._stats.paired import read_paired
 from ..errors import InputError
-from .covariance import covariance_of
-from .paired import read_paired
 
 _CLUSTERED_RATES = "these rows are in clusters, which Wilson's interval would ignore: use bootstrap with cluster="
 
 
 def compare(
-    label: Any,
-    scores: Any,
+    label: ColumnLike,
+    scores: Mapping[Any, ColumnLike] | ColumnLike,
     *,
     data: Any = None,
-    weight: Any = None,
-    cluster: Any = None,
+    weight: ColumnLike | None = None,
+    cluster: ColumnLike | None = None,
     level: float = 0.95,
-    method: str = "score",
-    **options: Any,
+    method: IntervalMethod = "score",
+    **options: Unpack[ScoreOptions],
 ) -> Comparison:
     """Compare the AUCs of one or more models on the same rows, with a paired test of each two.
 
-    `scores` maps each model's name to its scores or, with `data`, lists columns. `cluster` is the user or patient of
-    each row, where rows of one are not independent. The default `method` holds with few positives, few clusters
-    and AUCs near 1, and "delong" gives pROC's figures.
+    Args:
+        label, weight: array-likes or, with `data`, the names of columns.
+        scores: a mapping of each model's name to its scores or, with `data`, a list of columns.
+        data: anything that `evaluate` reads.
+        cluster: the user or patient of each row, where the rows of one are not independent.
+        level: the confidence level of the intervals.
+        method: "score" holds with few positives, few clusters and AUCs near 1. "delong" gives pROC's figures.
+        options: those of `evaluate`, except `client`.
+
+    >>> comparison = compare([0, 0, 1, 1], {"old": [1, 3, 2, 4], "new": [1, 2, 3, 4]})
+    >>> comparison.pair("new", "old").estimate
+    0.25
     """
-    settings, level = Options(**options), check_level(level)
+    checked_options = parse_options(compare, options, ScoreOptions)
+    level = check_level(level)
     choose("method", method, *AUC_METHODS)
-    names = column_names(scores) if data is not None and not hasattr(scores, "keys") else None
-    models = several(scores, "model") if names is None else dict(zip(names, names, strict=True))
-    if names is not None and len(models) < len(names):
+    models = _models(scores, are_names=data is not None)
+    paired = read_paired(label, models, weight, cluster, data, checked_options)
+    tables = [ranking.table() for ranking in paired.rankings]
+    covariance = covariance_of(paired, tables)
+    origin = Origin(object())
+    for table, spread in zip(tables, covariance.spreads, strict=True):
+        table.basis = table.basis._replace(origin=origin)
+        if paired.clusters is not None:
+            table.basis = table.basis._replace(spread=spread, dependence=_CLUSTERED_RATES)
+    return Comparison(dict(zip(models, tables, strict=True)), paired, covariance, level, method)
+
+
+def _models(scores: Any, are_names: bool) -> dict[Any, Any]:
+    """Each model's scores, or the name of its column, by the model's name."""
+    if not are_names or hasattr(scores, "keys"):
+        return named_columns(scores, "model")
+    names = column_names(scores)
+    models = {name: name for name in names}
+    if len(models) < len(names):
         raise InputError("a column is listed twice among the models: list each once")
-    paired = read_paired(label, models, weight, cluster, data, settings)
-    rankings = [paired.rank(i, settings.threads) for i in range(len(models))]
-    evaluations = {name: ranking.evaluation() for name, ranking in zip(models, rankings, strict=True)}
-    covariance = covariance_of(paired, rankings, list(evaluations.values()))
-    clusters, origin = None if paired.clusters is None else int(paired.clusters.max()) + 1, Origin(object())
-    for ranking, spread in zip(rankings, covariance.spreads, strict=True):
-        ranking.basis.origin = origin
-        if clusters is not None:
-            ranking.basis.spread, ranking.basis.dependence = spread, _CLUSTERED_RATES
-    dropped = dict(zip(models, paired.dropped_by_model, strict=True))
-    return Comparison(evaluations, covariance, level, method, clusters, paired.rows_without_cluster, dropped)
+    return models
 
 
-def compare_unpaired(a: Evaluation, b: Evaluation, *, level: float = 0.95, method: str = "score") -> Difference:
-    """The AUC of `a` minus that of `b`, where they share no rows. `method="delong"` is pROC's Welch test."""
+def compare_unpaired(
+    a: Evaluation, b: Evaluation, *, level: float = 0.95, method: IntervalMethod = "score"
+) -> Difference:
+    """The AUC of `a` minus that of `b`, where they share no rows.
+
+    Args:
+        a, b: two results of `evaluate`, or two groups of one.
+        level: the confidence level of the interval.
+        method: "score" holds with few positives and AUCs near 1. "delong" is pROC's Welch test.
+    """
     choose("method", method, *AUC_METHODS)
     if not isinstance(a, Evaluation) or not isinstance(b, Evaluation):
         raise InputError("compare_unpaired takes two results of evaluate, or two groups of one")
-    if a._basis.origin and b._basis.origin and a._basis.origin.overlaps(b._basis.origin):
+    _refuse_shared_rows(a, b)
+    spread_a, spread_b = sums_of(a).spread(), sums_of(b).spread()
+    level = check_level(level)
+    variance = spread_a.variance + spread_b.variance
+    if method == "score":
+        cautious_variance = spread_a.cautious_variance + spread_b.cautious_variance
+        return score_difference(Rival(a.auc, spread_a), Rival(b.auc, spread_b), variance, cautious_variance, level)
+    degrees = _welch_degrees(spread_a, spread_b)
+    return symmetric_difference(a.auc - b.auc, variance, level, "delong-welch", degrees=degrees)
+
+
+def _refuse_shared_rows(a: Evaluation, b: Evaluation) -> None:
+    origin_a, origin_b = sums_of(a).table.basis.origin, sums_of(b).table.basis.origin
+    if origin_a and origin_b and origin_a.overlaps(origin_b):
         raise InputError(
             "these two results share rows, so they are not independent: for two models use compare and its pair(), "
             "and for a group, evaluate the other rows apart. Classes are scored on the same rows, and have no such test"
         )
-    one, other, level = a._spread, b._spread, check_level(level)
-    variance = one.variance + other.variance
-    if method == "score":
-        cautious = one.cautious_variance + other.cautious_variance
-        return score_difference(Rival(a.auc, one), Rival(b.auc, other), variance, cautious, level)
-    shares = sum(own.variance**2 / (own.positives + own.negatives - 1) for own in (one, other))
-    degrees = variance**2 / shares if shares else np.nan
-    return symmetric_difference(a.auc - b.auc, variance, level, "delong-welch", degrees=degrees)
+
+
+def _welch_degrees(a: Spread, b: Spread) -> float:
+    """The degrees of freedom of a difference, by Welch and Satterthwaite's formula."""
+    bottom = sum(spread.variance**2 / (spread.positives + spread.negatives - 1) for spread in (a, b))
+    return float((a.variance + b.variance) ** 2 / bottom) if bottom else nan

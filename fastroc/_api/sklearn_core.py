@@ -22,11 +22,11 @@ from .._readers.categories import MOST_CLASSES, categorical, too_many
 from .._readers.column import Column as Column
 from .._rows.classes import Coded as Coded
 from .._rows.classes import code_classes
-from .._rows.gate import read_scores
 from .._rows.labels import native
-from .._stats.confusion import Confusion
+from .._rows.values import read_scores
+from .._stats.cells import count_cells
+from .._stats.confusion import Confusion, confusion_from_totals
 from ..errors import InputError
-from .matrix import count_cells
 
 USUAL_TYPES = frozenset(map(np.dtype, ("bool", "int8", "int16", "int32", "int64", "uint8", "float32", "float64")))
 """The types of array that kernels take as they are."""
@@ -110,7 +110,7 @@ def _mark_ones(labels: Array, is_one: Array) -> tuple[int, int]:
 def code_column(column: Column) -> Coded:
     """Code labels of any type and number, from 0. Classes are in no order, may repeat, and may have no rows."""
     try:
-        codes, least, classes = code_classes(column, None)
+        codes, least, classes, *_ = code_classes(column, None)
     except InputError:  # Dates, or more classes than the core numbers.
         distinct, codes = np.unique(column.values, return_inverse=True)
         classes = Column(distinct, column.name, categories=column.categories, decimals=column.decimals).objects()
@@ -136,7 +136,7 @@ def confusion_of_classes(hits: Array, actual: Array, predicted: Array) -> Confus
 
     Nothing is checked, and the negatives are unknown: it gives precision, recall and F scores alone.
     """
-    return Confusion._of(hits, predicted - hits, actual, None, None)
+    return confusion_from_totals(hits, predicted - hits, actual, negatives=None)
 
 
 # Curves.
@@ -179,7 +179,7 @@ class CurvePoints(NamedTuple):
 
 def curve_points(labels: Array, scores: Array, weights: Array | None) -> CurvePoints:
     """The whole curve of boolean labels and finite scores. A row that weighs nothing makes no point."""
-    held_scores, scale = read_scores(Column(scores, "y_score"), False)
+    held_scores, scale, _ = read_scores(Column(scores, "y_score"), False)
     if weights is None:
         rows = Rows(held_scores, labels)
     else:

@@ -1,6 +1,8 @@
 """`fastroc classes`: a score for each of many classes."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,10 +10,13 @@ from .._present.lookups import metrics_shown_in
 from .._present.table_files import TABLE_SUFFIXES, write_tables
 from .._present.wording import console_figure
 from . import options
-from .groups import groups_dict, print_groups
+from .groups import groups_dict, print_groups, print_summaries
 from .json_output import print_json
 from .printing import say
 from .reading import check_output, python_options, required
+
+if TYPE_CHECKING:
+    from .. import GroupClasses, Groups
 
 
 @click.command("classes")
@@ -24,35 +29,59 @@ from .reading import check_output, python_options, required
 @click.option("--scheme", type=click.Choice(["ovr", "ovo"]), help="Against the rest, or pairs. [default: ovr]")
 @options.classes
 @options.reading
+@options.by
 @options.top
-@click.option("-o", "--output", metavar="FILE", help="Write a row for each class, as .parquet or .csv.")
+@click.option("-o", "--output", metavar="FILE", help="Write a row for each class of each group, as .parquet or .csv.")
 @options.as_json
 def command(
     paths: tuple[str, ...],
     labels: tuple[str, ...],
     scores: tuple[str, ...],
+    by: tuple[str, ...],
     top: int,
     output: str | None,
     as_json: bool,
     **flags: Any,
 ) -> None:
     """Evaluate a score for each of many classes: a column each, or one list column."""
-    from .. import evaluate_classes
+    from .. import GroupClasses, evaluate_classes
 
     required(label=labels, score=scores)
     check_output(output, paths, TABLE_SUFFIXES)
-    with evaluate_classes(list(labels), list(scores), data=list(paths), **python_options(flags)) as groups:
+    given = python_options({**flags, "by": by})
+    result: Groups | GroupClasses = evaluate_classes(list(labels), list(scores), data=list(paths), **given)
+    with result:
         if output:
-            write_tables(groups.iter_arrow(), output)
+            write_tables(result.iter_arrow(), output)
+        classes = result.overall if isinstance(result, GroupClasses) else result
         if as_json:
-            members = {"overall": groups.overall.to_dict(), "dropped": groups.dropped, **groups_dict(groups)}
-            print_json(members | {"groups": groups.iter_arrow()})
+            members = {"overall": classes.overall.to_dict(), "dropped": classes.dropped, **groups_dict(classes)}
+            members["groups"] = classes.iter_arrow()
+            if isinstance(result, GroupClasses):
+                members |= {"by": result.names, "summary": iter([result.summary()])}
+                if not output:
+                    members["by_group"] = result.iter_arrow()
+            print_json(members)
             return
-        print_groups(groups, top)
-        micro_averages = [
-            f"{metric.title} {console_figure(groups.overall.metric(metric.name))}"
-            for metric in metrics_shown_in("tables")
-        ]
-        say(f"Micro average: {', '.join(micro_averages)}.")
-        if groups.dropped:
-            say(f"{groups.dropped:,} rows had a missing value. Each class shows how many it was without.")
+        _print_classes(classes, top)
+        if isinstance(result, GroupClasses):
+            say()
+            _print_groups(result, top)
+
+
+def _print_classes(classes: Groups, top: int) -> None:
+    print_groups(classes, top)
+    micro_averages = [
+        f"{metric.title} {console_figure(classes.overall.metric(metric.name))}" for metric in metrics_shown_in("tables")
+    ]
+    say(f"Micro average: {', '.join(micro_averages)}.")
+    if classes.dropped:
+        say(f"{classes.dropped:,} rows had a missing value. Each class shows how many it was without.")
+
+
+def _print_groups(groups: GroupClasses, top: int) -> None:
+    titles = {metric.name: f"macro {metric.title}" for metric in metrics_shown_in("tables")}
+    summary = groups.summary()
+    print_summaries(summary, groups.names, size="rows", top=top, titles=titles)
+    if any(summary["skipped"].to_pylist()):
+        say("A skipped class has no AUC in that group. Each average leaves out the classes where it is undefined.")

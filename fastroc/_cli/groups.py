@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Final
 
 from .._base.text import key_text
 from .._present.lookups import group_figures, metrics_shown_in
-from .._present.wording import console_figure, console_range, interval_title
+from .._present.wording import console_figure, console_range, counted, interval_title
 from .printing import print_table, say
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from .. import Groups
     from .._base.types import IntervalMethod
 
@@ -47,7 +50,7 @@ def _print_largest(groups: Groups, top: int, level: float | None, method: Interv
     if groups.dropped:
         header.append("dropped")
     rows = []
-    for key, figures in group_figures(groups, groups.largest(top, level=level, method=method)):
+    for key, figures in group_figures(len(groups.names), groups.largest(top, level=level, method=method)):
         row = [key_text(value) for value in key]
         row += [figures[size] for size in SIZES]
         row += [console_figure(figures[metric.name]) for metric in metrics]
@@ -56,10 +59,28 @@ def _print_largest(groups: Groups, top: int, level: float | None, method: Interv
         if groups.dropped:
             row.append(figures["dropped"])
         rows.append(row)
-    more = f"; the {top:,} largest follow, and -o writes them all" if len(groups) > top else ""
-    say(f"{len(groups):,} groups{more}")
-    say()
+    _print_count(len(groups), top)
     print_table(header, rows, left=range(len(groups.names)))
+
+
+def _print_count(count: int, top: int) -> None:
+    more = f"; the {top:,} largest follow, and -o writes them all" if count > top else ""
+    say(f"{counted(count, 'group')}{more}")
+    say()
+
+
+def print_summaries(summary: pa.Table, names: Sequence[str], *, size: str, top: int, titles: Mapping[str, str]) -> None:
+    """Print the rows of a `summary()` that have the most in the column `size`.
+
+    `names` are those of the key columns. `titles` has the title of each column that is a figure, and not a count.
+    """
+    others = summary.column_names[len(names) :]
+    rows = []
+    for key, figures in group_figures(len(names), summary.sort_by([(size, "descending")]).slice(0, top)):
+        cells = [console_figure(figures[name]) if name in titles else figures[name] for name in others]
+        rows.append([*map(key_text, key), *cells])
+    _print_count(summary.num_rows, top)
+    print_table([*names, *(titles.get(name, name) for name in others)], rows, left=range(len(names)))
 
 
 def _print_left_out(groups: Groups) -> None:

@@ -83,6 +83,7 @@ def evaluate_paths(
             result = _result_of(Accumulator.resume(files, label, score, **options), save, stack)
         else:
             required(label=label, score=score)
+            assert label is not None and score is not None
             if scheduler and save:
                 raise InputError("--save does not go with --scheduler, because the rows stay on the cluster")
             if scheduler:
@@ -94,10 +95,12 @@ def evaluate_paths(
         yield result
 
 
-def _result_of(accumulator: Accumulator, save: str | None, stack: ExitStack) -> Evaluation | Groups:
+def _result_of(
+    accumulator: Accumulator[Evaluation | Groups], save: str | None, stack: ExitStack
+) -> Evaluation | Groups:
     """Open an accumulator's result until `stack` closes, and save its state if there is a path for that."""
     try:
-        result: Evaluation | Groups = accumulator.result()
+        result = accumulator.result()
     except InputError as error:
         if save and accumulator.dropped and not accumulator.has_rows:
             accumulator.save(save)  # Else a roll-up would lack this day, and its gate would not see that.

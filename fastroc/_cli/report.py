@@ -107,12 +107,10 @@ def _read_one_model(source: _Source, stack: ExitStack) -> Subject:
     score = source.scores[0] if source.scores else None
     result = stack.enter_context(source.evaluate(score, source.by))
     columns = result.columns
-    named_by_flags = source.label and source.scores
-    weight = source.flags["weight"] if named_by_flags else columns.weight
     return Subject(
         results={columns.score or "saved scores": overall(result)},
         groups_of=(lambda _: nullcontext(result)) if isinstance(result, Groups) else None,
-        inputs=_inputs(source, columns.label, [columns.score], weight),
+        inputs=_inputs(source, columns.label, [columns.score], columns.weight),
     )
 
 
@@ -126,6 +124,7 @@ def _read_models(source: _Source, level: float, method: IntervalMethod, stack: E
     paired = bool(source.cluster or not weight or source.flags["weight_kind"])
     _check_has_rows(source, rereads=bool(source.by) or not paired)
     required(label=source.label, score=source.scores)
+    assert source.label is not None
     results: Comparison | Mapping[str, Evaluation]
     if paired:
         given = python_options({**source.flags, "cluster": source.cluster, "level": level, "method": method})

@@ -82,6 +82,10 @@ class Block(NamedTuple):
     def key_segments(self) -> Array:
         return np.repeat(self.segments.astype(np.uint32), np.diff(self.offsets))
 
+    def in_group(self, group: int) -> "Block":
+        """Rows that have no groups, as those of one group."""
+        return self._replace(segments=self.segments + 2 * group)
+
     def groups(self) -> Array:
         """The groups that have keys here."""
         groups = self.segments >> 1

@@ -102,9 +102,9 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.cuts) - 1
 
-    def group(self, group: int) -> "Pieces":
-        """The pieces of one group alone."""
-        low, high = (2 * group, 0), (2 * group + 2, 0)
+    def of_groups(self, groups: range) -> "Pieces":
+        """The pieces of some neighbouring groups alone."""
+        low, high = (2 * groups.start, 0), (2 * groups.stop, 0)
         return replace(self, cuts=[low, *self.cuts[bisect_right(self.cuts, low) : bisect_left(self.cuts, high)], high])
 
     def map(

@@ -79,6 +79,10 @@ class Run:
         self.size = sum([page.size for page in pages])
         self._lasts = [page.last for page in pages]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(page.nbytes for page in self.pages)
+
     def between(self, low: Position, high: Position) -> Iterator[Block]:
         for i in range(bisect_left(self._lasts, low), len(self.pages)):
             if self.pages[i].first >= high:
@@ -130,6 +134,5 @@ def _worth_collapsing(block: Block) -> float:
 
 def ends_in_nan(run: Run) -> bool:
     """Whether a run of one group has a NaN score. Its codes lie beyond those of the infinities."""
-    top = 8 * run.scale.key_dtype.itemsize - 1
-    ends = [(segment & 1) << top | key >> 1 for segment, key in (run.pages[0].first, run.pages[-1].last)]
+    ends = [run.scale.code_at(run.pages[0].first), run.scale.code_at(run.pages[-1].last)]
     return bool(np.isnan(run.scale.decode(np.array(ends, run.scale.key_dtype))).any())

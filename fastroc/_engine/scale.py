@@ -54,6 +54,11 @@ class Scale:
         limit, bias = half - 1 if self.dtype.kind == "f" else ones, 0 if self.dtype.kind == "u" else half
         return np.array([limit, bias, 0 if self.lower else ones], self.key_dtype)
 
+    def code_at(self, position: tuple[int, int]) -> int:
+        """The code at a place in the order of one group's keys."""
+        segment, key = position
+        return (segment & 1) << (8 * self.key_dtype.itemsize - 1) | key >> 1
+
     def decode(self, codes: Array) -> Array:
         """The scores, as held."""
         _, bias, flip = self.rule

@@ -33,7 +33,7 @@ def encode(scores: Array, scale: Scale) -> Array:
     return codes
 
 
-def sort_plain(scores: Array, labels: Array, scale: Scale, masses: Array | None = None) -> Block:
+def sort_small(scores: Array, labels: Array, scale: Scale, masses: Array | None = None) -> Block:
     """Sort rows that have no groups, in one go on this thread."""
     size = len(scores)
     keys = np.empty(size, scale.key_dtype)
@@ -62,7 +62,7 @@ def sort_rows(rows: Rows, scale: Scale, threads: int | None) -> Block:
             return sort_rows(counted, scale, threads)
         return _sort_in_buckets(rows, scale, sample, threads)
     if rows.groups is None:
-        return sort_plain(rows.scores, rows.labels, scale, rows.masses)
+        return sort_small(rows.scores, rows.labels, scale, rows.masses)
     return _sort_with_segments(rows, scale)
 
 

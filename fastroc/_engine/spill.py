@@ -27,6 +27,10 @@ class SpillFile:
             raise self._failure(error) from None
         weakref.finalize(self, self._file.close)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy has None in its place, and starts a file of its own."""
+        return type(None), ()
+
     def _failure(self, cause: object) -> InputError:
         return InputError(
             f"cannot use a spill file in {self._folder}: {cause}. Free some space, "

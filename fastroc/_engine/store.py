@@ -7,9 +7,10 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from copy import copy
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
+from .._base.types import Array
 from .._options import Options
 from . import sizes
 from .block import Block, Rows, join_rows
@@ -25,6 +26,17 @@ _FEWEST_ROWS = 2048
 
 _LONGEST_RUN = 1 << 24
 
+_LARGE_RUN, _VAST_RUN = 1 << 19, 1 << 27
+_MANY_SMALL_RUNS, _MANY_LARGE_RUNS = 16, 256
+"""So many runs of one tier are merged. Large runs cost little to keep apart, and much to merge."""
+
+
+def _tier(size: int) -> int:
+    """Small runs are in one tier if their sizes are within a factor of 16. Larger ones have two tiers, below zero."""
+    if size < _LARGE_RUN:
+        return size.bit_length() // 4
+    return -1 if size < _VAST_RUN else -2
+
 
 def piece_size(options: Options, runs: int) -> int:
     """Pieces grow with the runs, so that each run's part of one stays worth fetching."""
@@ -33,80 +45,92 @@ def piece_size(options: Options, runs: int) -> int:
 
 
 def batch_rows(options: Options, row_bytes: int) -> int:
-    """The most rows to take through the gate and the sort at once."""
+    """The most rows to take through the checks and the sort at once."""
     return max(options.limit // (3 * 3 * row_bytes), _FEWEST_ROWS)
 
 
-class Store:
-    """Threads may add at once. Lists are replaced or appended to, never changed, so that `mark` can put them back."""
+class Stored(NamedTuple):
+    """The rows of a state. Nothing here changes: a `Store` takes one, adds to it, and gives back another."""
 
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.scale: Scale | None = None
-        self.runs: list[Run] = []
+    scale: Scale | None = None
+    """None until there are rows."""
+    runs: tuple[Run, ...] = ()
+    waiting: tuple[Rows, ...] = ()
+    """Rows that are too few to be worth sorting yet."""
+    waiting_rows: int = 0
+    due: int = 0
+    """At how many rows the waiting ones are sorted."""
+    loose: int = 0
+    """How many of the last waiting batches are small."""
+    probed: int = 0
+    """The size of the runs when they were last probed for repeated scores."""
+    file: SpillFile | None = None
+
+    @property
+    def size(self) -> int:
+        return self.waiting_rows + sum(run.size for run in self.runs)
+
+
+NOTHING_STORED = Stored()
+
+
+class Store:
+    """Takes rows from several threads at once, sorts them into runs, and spills those that do not fit."""
+
+    def __init__(self, options: Options, stored: Stored = NOTHING_STORED, *, tidies: bool = True) -> None:
+        """Unless it `tidies`, runs are never merged or spilled, and the caller must keep them small."""
+        self.options, self._tidies = options, tidies
+        self.scale, self.runs, self._waiting, self._waiting_rows, self._due, self._loose, self._probed, self._file = (
+            stored
+        )
         self.reserved = 0
         """Bytes that group keys and their results need."""
-        self._waiting: list[Rows] = []
-        self._waiting_rows = self._due = self._loose = self._probed = 0
-        self._file: SpillFile | None = None
         self._adding, self._keeping = threading.Lock(), threading.RLock()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_file": None, "_adding": None, "_keeping": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _adding=threading.Lock(), _keeping=threading.RLock())
-
-    def __len__(self) -> int:
-        return self._waiting_rows + sum(run.size for run in self.runs)
-
-    def mark(self) -> Callable[[], None]:
-        """A function that takes back whatever is added from now on."""
-        state, waiting = vars(self).copy(), len(self._waiting)
-
-        def take_back() -> None:
-            vars(self).update(state, _waiting=state["_waiting"][:waiting])
-
-        return take_back
-
-    def copy(self) -> "Store":
-        twin = copy(self)
-        twin._waiting = list(self._waiting)
-        return twin
+    def stored(self) -> Stored:
+        return Stored(
+            self.scale, self.runs, self._waiting, self._waiting_rows, self._due, self._loose, self._probed, self._file
+        )
 
     def _widen(self, scale: Scale) -> Scale:
         wide = scale if self.scale is None else self.scale.widen(scale)
         if self.scale is not None and wide is not self.scale:
-            self._waiting = [rows._replace(scores=wide.convert(rows.scores, self.scale)) for rows in self._waiting]
+            converted = (rows._replace(scores=wide.convert(rows.scores, self.scale)) for rows in self._waiting)
+            self._waiting = tuple(converted)
         self.scale = wide
         return wide
 
-    def add(self, rows: Rows, scale: Scale, threads: int | None, *, own: bool = False, only: bool = False) -> None:
-        """Add rows, copying them unless they are the store's `own`. If they are the `only` rows, no more follow."""
+    def add(self, rows: Rows, scale: Scale, threads: int | None, *, borrowed: bool) -> bool:
+        """Add rows, and return whether that made a run. Borrowed rows are copied if they have to wait."""
         size = len(rows.scores)
         with self._adding:
             if scale is not self.scale:
                 rows = rows._replace(scores=self._widen(scale).convert(rows.scores, scale))
             assert self.scale is not None
             scale, ready = self.scale, [rows]
-            if not only and size < sizes.RUN:
-                self._wait(rows if own else rows.copy())
+            if size < sizes.RUN:
+                self._wait(rows.copy() if borrowed else rows)
                 self._due = self._due or self._run_rows(rows.nbytes // size)
                 if self._waiting_rows < self._due:
-                    return
+                    return False
                 ready = self._take_waiting()
-        self._sort(ready, scale, threads, only)
+        self._sort(ready, scale, threads, compacts=True)
+        return True
+
+    def add_all(self, rows: Rows, scale: Scale, threads: int | None) -> None:
+        """Add the only rows that there will be. They need not wait for others, nor be made smaller."""
+        self.scale = scale
+        self._sort([rows], scale, threads, compacts=False)
 
     def _wait(self, rows: Rows) -> None:
-        self._waiting.append(rows)
+        self._waiting += (rows,)
         self._waiting_rows += len(rows.scores)
         self._loose = self._loose + 1 if len(rows.scores) < 4096 else 0
         if self._loose == 256:  # Small arrays cost more than their rows.
-            self._waiting, self._loose = [*self._waiting[:-256], join_rows(self._waiting[-256:])], 0
+            self._waiting, self._loose = (*self._waiting[:-256], join_rows(self._waiting[-256:])), 0
 
     def _take_waiting(self) -> list[Rows]:
-        # A mark may hold the list, so the caller gets one that it may empty.
-        ready, self._waiting = list(self._waiting), []
+        ready, self._waiting = list(self._waiting), ()
         self._waiting_rows = self._due = self._loose = 0
         return ready
 
@@ -115,12 +139,12 @@ class Store:
         wanted = min(max(sizes.RUN, sum([run.size for run in self.runs]) // 8), _LONGEST_RUN)
         return min(wanted, batch_rows(self.options, row_bytes * (thread_count(self.options.threads) + 1)))
 
-    def _sort(self, ready: list[Rows], scale: Scale, threads: int | None, only: bool) -> None:
+    def _sort(self, ready: list[Rows], scale: Scale, threads: int | None, compacts: bool) -> None:
         rows = join_rows(ready)
         ready.clear()
         block = sort_rows(rows, scale, threads)
         del rows
-        self.keep(Run([Page(block)] if only else compact(block), scale))
+        self.keep(Run(compact(block) if compacts else [Page(block)], scale))
 
     def keep(self, run: Run) -> None:
         """Add a run, which may be shared with other stores."""
@@ -128,12 +152,19 @@ class Store:
             with self._adding:
                 self._widen(run.scale)
         with self._keeping:
-            self.runs = [*self.runs, run]
-            if len(self.runs) >= 4:
-                self._tidy()
-            self.spill()
+            self.runs += (run,)
+            if self._tidies:
+                if len(self.runs) >= 4:
+                    self._tidy()
+                self._spill()
 
-    def spill(self) -> None:
+    def join_runs(self, join: Callable[[Sequence[Run], Scale], Run]) -> None:
+        """Put one run, on the widest scale so far, in the place of all."""
+        with self._keeping:
+            if self.runs and self.scale is not None:
+                self.runs = (join(self.runs, self.scale),)
+
+    def _spill(self) -> None:
         resident = [page for run in self.runs for page in run.pages if page.resident]
         if sum([page.nbytes for page in resident]) > self._allowance():
             self._move(resident)
@@ -159,20 +190,16 @@ class Store:
             return
         tiers = defaultdict(list)
         for run in runs:
-            tiers[run.size.bit_length() // 4 if run.size < 1 << 19 else -(run.size.bit_length() // 28) - 1].append(run)
+            tiers[_tier(run.size)].append(run)
         for tier, alike in tiers.items():
-            if len(alike) >= (256 if tier < 0 else 16):
+            if len(alike) >= (_MANY_LARGE_RUNS if tier < 0 else _MANY_SMALL_RUNS):
                 self._merge(alike)
-
-    def _pieces(self, runs: Sequence[Run]) -> Pieces:
-        size = sizes.PIECE if len(runs) == 1 and runs[0].size <= _FEWEST_ROWS else piece_size(self.options, len(runs))
-        return Pieces.of(runs, size, self.options.threads)
 
     def _shrinks(self, runs: Sequence[Run]) -> bool:
         def measure(block: Block) -> tuple[int, int]:
             return block.nbytes, sum(page.nbytes for page in compact(block))
 
-        pieces = self._pieces(runs)
+        pieces = _pieces_of(runs, self.options)
         found = [both for both in pieces.map(measure, which={len(pieces) * i // 6 for i in (1, 3, 5)}) if both]
         return 4 * sum(after for _, after in found) < sum(before for before, _ in found)
 
@@ -189,8 +216,12 @@ class Store:
                     self._move(pages)
             return pages
 
-        pages = [page for found in self._pieces(runs).map(lambda block: block, then=place) for page in found or ()]
-        self.runs = [*(run for run in self.runs if run not in runs), Run(pages, runs[0].scale)]
+        pages = [
+            page
+            for found in _pieces_of(runs, self.options).map(lambda block: block, then=place)
+            for page in found or ()
+        ]
+        self.runs = (*(run for run in self.runs if run not in runs), Run(pages, runs[0].scale))
 
     def rewrite(self, runs: Sequence[Run], change: Callable[[Rows], Rows]) -> None:
         """Add the rows of some runs, changed, through the sort again."""
@@ -198,7 +229,7 @@ class Store:
         parts = ((run.scale, block) for run in runs for block in run.parts(size))
 
         def add(part: tuple[Scale, Block]) -> None:
-            self.add(change(unsort(part[1], part[0])), part[0], 1)
+            self.add(change(unsort(part[1], part[0])), part[0], 1, borrowed=True)
 
         each(add, parts, self.options.threads if sum(run.size for run in runs) > size else 1)
 
@@ -206,19 +237,52 @@ class Store:
         """Bring runs that were sorted before wider scores came onto the wider scale."""
         narrow = [run for run in self.runs if run.scale is not self.scale]
         if narrow:
-            self.runs = [run for run in self.runs if run.scale is self.scale]
+            self.runs = tuple(run for run in self.runs if run.scale is self.scale)
             self.rewrite(narrow, (lambda rows: rows) if grouped else ungroup)
 
-    def finish(self, last: bool = False) -> list[Run]:
-        """Every row so far, in runs. After the `last` call nothing is added."""
+    def finish(self, is_final: bool = False) -> tuple[Run, ...]:
+        """Every row so far, in runs. If it `is_final`, no rows will be added, so a single run is left as it is."""
         if self._waiting:
             assert self.scale is not None
-            self._sort(self._take_waiting(), self.scale, self.options.threads, last and not self.runs)
+            compacts = not is_final or bool(self.runs)
+            self._sort(self._take_waiting(), self.scale, self.options.threads, compacts)
         return self.runs
 
-    def pieces(self, last: bool = False) -> Pieces:
-        return self._pieces(self.finish(last))
+
+def _pieces_of(runs: Sequence[Run], options: Options) -> Pieces:
+    size = sizes.PIECE if len(runs) == 1 and runs[0].size <= _FEWEST_ROWS else piece_size(options, len(runs))
+    return Pieces.of(runs, size, options.threads)
+
+
+Regroup = Callable[[Rows], Rows]
+"""Gives rows other groups."""
+
+
+class SortedRows(NamedTuple):
+    """All the rows of a result, in order, wherever they are held."""
+
+    pieces: Pieces
+    scale: Scale
+    regrouped: Callable[[Regroup], Pieces]
+    """Sorts the rows again, in other groups."""
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Run], scale: Scale, options: Options, reserved: int = 0) -> "SortedRows":
+        return cls(_pieces_of(runs, options), scale, partial(regrouped, runs, options, reserved))
+
+
+def regrouped(runs: Sequence[Run], options: Options, reserved: int, regroup: Regroup) -> Pieces:
+    """The rows of some runs in other groups. The runs stay, and count against the memory limit."""
+    store = Store(options)
+    store.reserved = reserved + sum(page.nbytes for run in runs for page in run.pages if page.resident)
+    store.rewrite(runs, regroup)
+    return _pieces_of(store.finish(is_final=True), options)
 
 
 def ungroup(rows: Rows) -> Rows:
     return rows._replace(groups=None)
+
+
+def renumber_groups(ids: Array, rows: Rows) -> Rows:
+    """The rows with `ids[group]` in place of each group."""
+    return rows._replace(groups=ids[rows.groups])

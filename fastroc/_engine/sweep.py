@@ -24,14 +24,14 @@ class Points(NamedTuple):
     fp: Array
 
 
-class Sums(NamedTuple):
+class BlockSums(NamedTuple):
     """What a block adds to each of its groups."""
 
     groups: Array
     sums: Array
-    rows: Array | None
-    """Where rows have weights."""
-    points: int
+    """A row for each group."""
+    points: int = 0
+    """How many distinct scores the block has, if they were counted."""
 
 
 def _tile(block: Block, rows: int = 2) -> Array:
@@ -58,24 +58,22 @@ def block_average_precision(block: Block) -> float:
     tile, details = _tile(block), np.zeros((1, GAP + 1))
     sweep(*block, tile, None, np.zeros(2, tile.dtype), _NO_WHOLES, details, None, None, None)
     found = details.tolist()[0]
-    return average_precision(found[PRECISION], found[SQUARES_POSITIVES])
+    positives = found[SQUARES_POSITIVES]
+    return min(found[PRECISION] / positives, 1.0) if positives else np.nan
 
 
-def average_precision(precision: float, positives: float) -> float:
-    return min(precision / positives, 1.0) if positives else np.nan
-
-
-def block_sums(block: Block) -> Sums:
+def block_totals(block: Block) -> BlockSums:
+    """The `sums` of the sweep. Where rows have weights, a fifth column has the number of rows."""
     groups = block.groups()
     sums, count = _sum(block, len(groups))
-    rows = None
     if block.masses is not None and block.masses.dtype.kind == "f":
         starts = block.offsets[:-1][changes(block.segments >> 1)]
         collapsed = block.masses.shape[1] > ROWS
         rows = np.add.reduceat(block.masses[:, ROWS], starts) if collapsed else np.diff(starts, append=len(block.keys))
+        sums = np.column_stack([sums, rows])
     elif (block.masses is not None or len(block.keys) >> 31) and sums[:, :RIGHT].sum(axis=1).max() >> 31:
         sums = _sum_exactly(block, sums)
-    return Sums(groups, sums, rows, count)
+    return BlockSums(groups, sums, count)
 
 
 def _sum_exactly(block: Block, sums: Array) -> Array:
@@ -90,7 +88,7 @@ def _sum_exactly(block: Block, sums: Array) -> Array:
     return exact
 
 
-def block_details(block: Block, carry: Carry, wholes: Array, sampling: bool, rates: bool) -> tuple[Array, Array]:
+def block_details(block: Block, carry: Carry, wholes: Array, sampling: bool, rates: bool) -> BlockSums:
     """The block's groups and their details.
 
     `wholes` has 1 / positives, 1 / negatives and the AUC of every group from the block's first to its last, with 0 for
@@ -104,7 +102,7 @@ def block_details(block: Block, carry: Carry, wholes: Array, sampling: bool, rat
     if len(wholes) > len(groups):
         wholes = wholes[groups - groups[0]]
     sweep(*block, tile, None, np.array(carry, tile.dtype), wholes, details, None, None, None)
-    return groups, details
+    return BlockSums(groups, details)
 
 
 def block_points(block: Block, carry: Carry) -> Points:

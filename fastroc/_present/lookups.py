@@ -74,9 +74,9 @@ class GroupFigures(NamedTuple):
     figures: dict[str, Any]
 
 
-def group_figures(groups: Groups, table: pa.Table) -> list[GroupFigures]:
+def group_figures(key_count: int, table: pa.Table) -> list[GroupFigures]:
     """Split each row of a small table of groups into its key, whose columns come first, and its figures."""
-    key_columns = table.column_names[: len(groups.names)]
+    key_columns = table.column_names[:key_count]
     rows = []
     for figures in table.to_pylist():
         key = tuple(figures.pop(column) for column in key_columns)
@@ -88,5 +88,5 @@ def largest(groups: Groups, most: int) -> dict[Any, Evaluation]:
     """All groups in the order of their keys if they are few, or else the `most` largest."""
     if len(groups) <= most:
         return dict(groups.items())
-    keys = [row.key for row in group_figures(groups, groups.largest(most))]
+    keys = [row.key for row in group_figures(len(groups.names), groups.largest(most))]
     return {key if len(key) > 1 else key[0]: groups[key] for key in keys}

@@ -168,7 +168,7 @@ def group_table(model: str, groups: Groups, top: int, level: float | None, metho
     """The `top` largest groups, and the means over all of them."""
     largest = groups.largest(top, level=level_for(groups, level), method=method)
     rows = []
-    for key, figures in group_figures(groups, largest):
+    for key, figures in group_figures(len(groups.names), largest):
         rows.append(
             GroupRow(
                 name=name_text(key),

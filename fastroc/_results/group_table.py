@@ -1,103 +1,77 @@
-"""Figures for all groups at once, as arrays by id. Each is worked out when it is first asked for."""
+"""The columns of a table of groups, and means over groups. Each is computed for many groups at once."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from .._base.types import Array
-from .._engine.pieces import Pieces
-from .._engine.sweep_kernels import GAP, NEGATIVES, POSITIVES, PRECISION, RIGHT, WRONG
-from .._engine.tally import delong, details, tally, wholes
-from .._rows.gate import check_total
-from .._stats import probability
-from .._stats.intervals import Spread
+from .._base.checks import choose
+from .._base.text import shown
+from .._base.types import Array, IntervalMethod
+from .._stats.intervals import auc_interval
+from .._stats.metrics import Metric, find_metric, metrics_shown_in
+from .._stats.sums import Sums
 from ..errors import InputError
-from .evaluation import Basis
 
-METRICS = ("auc", "average_precision", "gini", "ks", "log_loss", "brier")
+MeanWeight: TypeAlias = Literal["equal", "rows", "positives"]
 
-_FEW = 1 << 20
-"""Up to this many groups, a sweep keeps KS even if it is not asked for."""
+ROWS_AT_ONCE = 1 << 18
+"""Of a table of groups."""
+
+_INTERVAL_COLUMNS = ("auc_low", "auc_high", "auc_se")
 
 
-class GroupTable:
-    def __init__(self, pieces: Pieces, basis: Basis, size: int) -> None:
-        self._basis = basis
-        kind = np.float64 if basis.weighted else np.int64
-        self.positives, self.negatives, self.auc = np.zeros(size, kind), np.zeros(size, kind), np.full(size, np.nan)
-        self._rows = np.zeros(size, np.int64) if basis.weighted else None
-        self._found: dict[str, Array] = {}
-        totals, self._shares = tally(pieces, self._set)
-        for group, total in totals.items():
-            self.positives[group], self.negatives[group], self.auc[group] = *total[:2], total.auc
-            if self._rows is not None:
-                self._rows[group] = total.rows
-        if basis.weighted:
-            for masses in self.positives, self.negatives:
-                check_total(masses.min(where=masses > 0, initial=1.0))
+class Figures(NamedTuple):
+    """Which figures a table of groups is to have."""
 
-    def _set(self, groups: Array, sums: Array, rows: Array | None) -> None:
-        self.positives[groups], self.negatives[groups] = sums[:, POSITIVES], sums[:, NEGATIVES]
-        right, pairs = sums[:, RIGHT], sums[:, RIGHT] + sums[:, WRONG]
-        with np.errstate(invalid="ignore"):
-            self.auc[groups] = right.astype(np.float64, copy=False) / pairs.astype(np.float64, copy=False)
-        if self._rows is not None and rows is not None:
-            self._rows[groups] = rows
-        else:
-            for i in np.flatnonzero(pairs > 2**53):  # Python divides large integers without rounding them first.
-                self.auc[groups[i]] = int(right[i]) / int(pairs[i])
+    metrics: list[Metric]
+    level: float | None
+    method: IntervalMethod
 
-    def rows(self, ids: Array | slice = slice(None)) -> Array:
-        return self.positives[ids] + self.negatives[ids] if self._rows is None else self._rows[ids]
+    @classmethod
+    def of(cls, more_metrics: Sequence[str], level: float | None, method: IntervalMethod) -> "Figures":
+        if isinstance(more_metrics, str):
+            raise InputError(f"metrics must be a list of names, such as [{shown(more_metrics)}]")
+        metrics = [*metrics_shown_in("tables"), *map(find_metric, more_metrics)]
+        return cls(list({metric.name: metric for metric in metrics}.values()), level, method)
 
-    @property
-    def present(self) -> Array:
-        return (self.positives > 0) | (self.negatives > 0)
+    def columns(self, sums: Sums, dropped: Array | None) -> dict[str, Array]:
+        """The columns for some groups. `dropped` has the count of each, if that is to be a column."""
+        # The pass for the interval finds what the metrics need too, so it goes first.
+        interval = {}
+        if self.level is not None:
+            found = auc_interval(sums.auc, sums.spread(), self.level, self.method)
+            interval = dict(zip(_INTERVAL_COLUMNS, (found.low, found.high, found.se), strict=True))
+        columns = {"rows": sums.rows, "positives": sums.positives, "negatives": sums.negatives}
+        columns |= {metric.name: metric.value(sums) for metric in self.metrics}
+        columns |= interval
+        if dropped is not None:
+            columns["dropped"] = dropped
+        return columns
 
-    def metric(self, pieces: Callable[[], Pieces], name: str) -> Array:
-        """One of METRICS, or "variance"."""
-        if name in ("auc", "gini"):
-            return self.auc if name == "auc" else 2 * self.auc - 1
-        if name not in self._found:
-            self._found |= (
-                self._loss(pieces(), name) if name in ("log_loss", "brier") else self._details(pieces(), name)
-            )
-        return self._found[name]
 
-    def spread(self, pieces: Callable[[], Pieces], ids: Array) -> Spread:
-        found = tuple(self.metric(pieces, "variance")[ids].T)
-        sizes = () if self._basis.sampling else (1.0 * self.positives[ids], 1.0 * self.negatives[ids])
-        return Spread.of_rows(*found, *sizes)
+def reserved_names(columns: dict[str, Array]) -> set[str]:
+    """What a key column may not be called. It has the same name with an interval as without."""
+    return {*columns, *_INTERVAL_COLUMNS}
 
-    def _loss(self, pieces: Pieces, name: str) -> dict[str, Array]:
-        if self._basis.bins is not None:
-            raise InputError("log loss and Brier's score need the exact scores: use an Accumulator")
-        sums = probability.losses(pieces, self._basis.scale, name, range(len(self.auc)))
-        if sums.max() == np.inf:
-            probability.warn_infinite_loss(pieces, self._basis.scale)
-        with np.errstate(invalid="ignore"):
-            return {name: sums / (self.positives + self.negatives)}
 
-    def _details(self, pieces: Pieces, name: str) -> dict[str, Array]:
-        size = len(self.auc)
-        kept = {"average_precision", "ks"} if size <= _FEW else {"average_precision"}
-        names = {name, *kept} - set(self._found)
-        columns = 3 if self._basis.sampling else 1
-        found = {name: np.full((size, columns) if name == "variance" else size, np.nan) for name in names}
+class MeanTerms(NamedTuple):
+    """What each group adds to a mean. Both are 0 where its metric is undefined."""
 
-        def finish(groups: Array, sums: Array) -> None:
-            positives, negatives = self.positives[groups], self.negatives[groups]
-            if "average_precision" in found:
-                with np.errstate(invalid="ignore"):
-                    found["average_precision"][groups] = np.minimum(sums[:, PRECISION] / positives, 1)
-            if "ks" in found:
-                found["ks"][groups] = np.where((positives > 0) & (negatives > 0), np.minimum(sums[:, GAP], 1), np.nan)
-            if "variance" in found:
-                found["variance"][groups] = np.column_stack(delong(positives, negatives, sums)[:columns])
+    weighted_values: Array
+    weights: Array
 
-        def wholes_of(ids: slice) -> Array:
-            return wholes(self.positives[ids], self.negatives[ids], self.auc[ids])
 
-        outer = details(pieces, self._shares, wholes_of, self._basis.sampling, True, finish)
-        finish(np.array(list(outer)), np.array(list(outer.values())))
-        return found
+def mean_terms(sums: Sums, metric: Metric, weight: MeanWeight) -> MeanTerms:
+    choose("weight", weight, *get_args(MeanWeight))
+    values = metric.value(sums)
+    if weight == "equal":
+        weights = np.ones(len(values))
+    elif weight == "positives":
+        weights = 1.0 * sums.positives
+    else:
+        weights = 1.0 * sums.positives + sums.negatives
+    weights[np.isnan(values)] = 0
+    weighted_values = np.zeros(len(values))
+    np.multiply(values, weights, out=weighted_values, where=weights > 0)  # An infinite loss times no weight is NaN.
+    return MeanTerms(weighted_values, weights)

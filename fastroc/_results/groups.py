@@ -1,30 +1,35 @@
 """Results by group."""
 
-from bisect import bisect_left
-from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence, ValuesView
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from math import inf, nan
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._base.checks import choose, whole_number
+from .._base.checks import whole_number
 from .._base.display import MOST_ROWS, html_table
 from .._base.lazy import lazy
 from .._base.text import key_text
-from .._base.types import Array
-from .._engine.pieces import Pieces
+from .._base.types import Array, IntervalMethod
+from .._engine.store import SortedRows, ungroup
 from .._engine.threads import slices
 from .._rows.dropped import Dropped
 from .._rows.keys import GroupIndex
-from .._stats.intervals import auc_interval
-from ..errors import InputError
-from .binned import evaluation_of
-from .evaluation import Basis, Evaluation, Holding, Origin
-from .group_table import METRICS, GroupTable
+from .._stats.basis import Basis, Origin
+from .._stats.metrics import find_metric
+from .._stats.sums import Sums, SumTable
+from .by_key import ByKey, GroupKeys
+from .evaluation import Evaluation
+from .group_table import ROWS_AT_ONCE, Figures, MeanWeight, mean_terms, reserved_names
+from .holding import Holding
 
-FIGURES = ("rows", "positives", "negatives", "auc", "average_precision")
-_INTERVAL = ("auc_low", "auc_high", "auc_se")
-_AT_ONCE = 1 << 18
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Pool = Callable[[Basis], SumTable]
+"""Gives the table of all the rows of some groups as one group."""
+
 _POOLED_CLASSES = (
     "the micro average has no interval here, because the scores of one row are not independent: take each class's "
     "own, or pass the flattened labels and scores to compare or bootstrap, with cluster= the row that each came from"
@@ -39,28 +44,39 @@ class LeftOut(NamedTuple):
     one_class: int
 
 
-class Groups(Holding, Mapping[Any, Evaluation]):
+def pool_of(rows: SortedRows) -> Pool:
+    return partial(_pooled, rows)
+
+
+def _pooled(rows: SortedRows, basis: Basis) -> SumTable:
+    return SumTable(rows.regrouped(ungroup), basis, range(1))
+
+
+def is_group(table: SumTable, dropped: Dropped) -> Array:
+    """For each position, whether it has rows. One whose rows were all dropped is a group too."""
+    sums = Sums(table, slice(None))
+    found: Array = (sums.positives > 0) | (sums.negatives > 0)
+    for tally in dropped.tallies:
+        found[tally.groups[tally.counts > 0]] = True
+    return found
+
+
+class Groups(Holding, ByKey[Evaluation]):
     """A mapping of key to `Evaluation`, in the order of the keys. A key of several columns is a tuple.
 
-    The missing key is None. `mean` and `to_arrow` work on all groups at once, and make no object for each.
+    The missing key is None. `metric`, `mean` and `to_arrow` work on all groups at once, and make no object for each.
     """
 
     def __init__(
-        self,
-        pieces: Pieces,
-        basis: Basis,
-        index: GroupIndex,
-        pool: Callable[[], Pieces],
-        dropped: Dropped,
-        listed: bool,
+        self, table: SumTable, index: GroupIndex, dropped: Dropped, pool: Pool, *, are_classes: bool = False
     ) -> None:
-        """`pool` gives the same rows without their groups.
-
-        `listed` groups are classes. They keep their order, may have no rows, and share rows with each other.
-        """
-        self._held, self._basis, self._index, self._size, self._listed = pieces, basis, index, len(index), listed
-        self._pool: Callable[[], Pieces] | None = pool
-        self._dropped, self._call = dropped, object()
+        """Classes differ from other groups: they keep their order, may have no rows, and share rows with each other."""
+        self._table = table
+        self._index = index
+        self._dropped = dropped
+        self._pool: Pool | None = pool
+        self._are_classes = are_classes
+        self._origin = table.basis.origin or Origin(object())
 
     def close(self) -> None:
         super().close()
@@ -68,256 +84,138 @@ class Groups(Holding, Mapping[Any, Evaluation]):
         if "overall" in vars(self):
             self.overall.close()
 
-    @lazy
-    def overall(self) -> Evaluation:
-        """All rows together. For `evaluate_classes`, the micro average."""
-        assert self._pieces and self._pool
-        basis = replace(self._basis, dependence=_POOLED_CLASSES if self._listed else None, origin=Origin(self._call))
-        return evaluation_of(self._pool(), basis)
-
-    @lazy
-    def _table(self) -> GroupTable:
-        return GroupTable(self._pieces, self._basis, self._size)
-
     @property
     def names(self) -> tuple[str, ...]:
         """The names of the key columns."""
         return self._index.names
 
-    @property
-    def dropped(self) -> int:
-        """How many rows `missing="drop"` left out. Each group has its own count too."""
-        return self._basis.dropped
-
     @lazy
-    def _dropped_by_id(self) -> Array:
-        return self._dropped.by_group(self._size)
-
-    @property
-    def _dropped_unplaced(self) -> int:
-        """How many dropped rows are in no group, because they came in a saved state of version 1."""
-        return 0 if self._listed else self.dropped - sum(int(counts.sum()) for _, counts in self._dropped.parts)
-
-    @lazy
-    def _keyless(self) -> Array:
-        return self._index.keyless()[: self._size]
-
-    @property
-    def exact(self) -> bool:
-        return self._basis.bins is None
+    def overall(self) -> Evaluation:
+        """All rows together. For `evaluate_classes`, the micro average."""
+        self._table.check_open()
+        assert self._pool is not None
+        dependence = _POOLED_CLASSES if self._are_classes else None
+        return Evaluation(self._pool(self._table.basis._replace(dependence=dependence, origin=self._origin)))
 
     @property
     def skipped(self) -> int:
         """How many groups lack a class, or have no rows left, and so have no AUC."""
-        return len(self) - int(np.count_nonzero(self._table.auc == self._table.auc))
+        return len(self) - int(np.count_nonzero(~np.isnan(self._all.auc)))
 
     @property
-    def _left_out(self) -> LeftOut:
-        table, keyed = self._table, self._shown & ~self._keyless
-        reasons = self._shown & self._keyless, keyed & ~table.present, keyed & table.present & np.isnan(table.auc)
-        return LeftOut(*(int(np.count_nonzero(reason)) for reason in reasons))
+    def left_out(self) -> LeftOut:
+        """How many groups the mean AUC leaves out, for each reason."""
+        keyless = self._keys.is_group & self._keys.keyless
+        keyed = self._keys.is_group & ~self._keys.keyless
+        empty = keyed & (self._all.rows == 0)
+        one_class = keyed & ~empty & np.isnan(self._all.auc)
+        return LeftOut(*(int(np.count_nonzero(reason)) for reason in (keyless, empty, one_class)))
 
-    def mean(self, metric: str = "auc", weight: str = "equal") -> float:
+    @property
+    def dropped_without_group(self) -> int:
+        """How many dropped rows are in no group, because they came in a saved state of format version 1."""
+        if self._are_classes:
+            return 0
+        return self.dropped - sum(int(tally.counts.sum()) for tally in self._dropped.tallies)
+
+    def metric(self, name: str) -> Array:
+        """A metric of `list_metrics` for each group, in the order of the keys."""
+        values: Array = find_metric(name).value(Sums(self._table, self._keys.order))
+        return values
+
+    def mean(self, metric: str = "auc", weight: MeanWeight = "equal") -> float:
         """A metric's mean over the groups where it is defined. With `weight="rows"` the AUC's is the GAUC.
 
         Rows without a key are not one user or one day, so a group that lacks a key is left out.
         "rows" and "positives" weigh each group by its sum of weights, if rows have weights.
         """
-        choose("metric", metric, *METRICS)
-        choose("weight", weight, "equal", "rows", "positives")
-        table, sums = self._table, np.zeros(2)
-        values = self._metric(metric)
-        for part in slices(self._size, _AT_ONCE):
-            used = ~np.isnan(values[part]) & ~self._keyless[part]
-            weights = used if weight == "equal" else table.positives[part] + (weight == "rows") * table.negatives[part]
-            used = used & (weights > 0)  # An infinite loss times no weight would be NaN.
-            sums += (values[part][used] * weights[used]).sum(), weights[used].sum()
-        return float(sums[0] / sums[1]) if sums[1] else np.nan
+        entry = find_metric(metric)
+        total = total_weight = 0.0
+        for positions in slices(len(self._table.groups), ROWS_AT_ONCE):
+            terms = mean_terms(Sums(self._table, positions), entry, weight)
+            counts = self._keys.is_group[positions] & ~self._keys.keyless[positions]
+            total += terms.weighted_values[counts].sum()
+            total_weight += terms.weights[counts].sum()
+        return float(total / total_weight) if total_weight else nan
 
-    @property
-    def left_out(self) -> LeftOut:
-        return self._left_out
-
-    @property
-    def dropped_without_group(self) -> int:
-        return self._dropped_unplaced
-
-    def metric(self, name: str) -> Array:
-        """A metric of each group, in the order of the keys."""
-        return self._metric(name)[self._order]
-
-    def iter_arrow(
-        self, *, metrics: Sequence[str] = (), level: float | None = None, method: str = "score"
-    ) -> Iterator[Any]:
-        """`to_arrow` in parts. `metrics` adds a column for each that it lacks."""
-        from .._base.arrow import to_arrow
-
-        for part in slices(len(self), _AT_ONCE):
-            table = self._rows_of(self._order[part], level, method)
-            for name in set(metrics) - set(FIGURES):
-                table = table.append_column(name, to_arrow(self._metric(name)[self._order[part]]))
-            yield table
-
-    def _metric(self, name: str) -> Array:
-        return self._table.metric(lambda: self._pieces, name)
-
-    @lazy
-    def _keys(self) -> list[Any]:
-        """An Arrow array for each key column, by id."""
-        from .._base.arrow import to_arrow
-        from .._rows.whole_keys import as_integers
-
-        columns = [keys[: self._size] for keys in self._index.key_arrays()]
-        for i, untyped in enumerate(self._index.untyped):
-            # Keys from text files and folder names are integers if they all look so.
-            if untyped and as_integers(columns[i].filter(to_arrow(self._shown))) is not None:
-                hidden = to_arrow(np.arange(self._size), ~self._shown)
-                columns[i] = as_integers(columns[i].take(hidden))
-        return columns
-
-    @property
-    def _shown(self) -> Array:
-        """Whether each id is a group. One whose rows were all dropped still is."""
-        if self._listed:
-            return np.arange(self._size) > 0
-        return self._table.present | (self._dropped_by_id > 0) if self._dropped.parts else self._table.present
-
-    @lazy
-    def _count(self) -> int:
-        return int(np.count_nonzero(self._shown))
-
-    @lazy
-    def _order(self) -> Array:
-        """The ids of the groups, in the order of their keys."""
-        if self._listed:
-            return np.flatnonzero(self._shown)
-        from .._base.arrow import sort_order
-
-        order = sort_order(self._keys)
-        return order[self._shown[order]]
-
-    def _keys_of(self, ids: Array) -> list[Any]:
-        from .._base.arrow import to_arrow
-
-        columns = [keys.take(to_arrow(ids)).to_pylist() for keys in self._keys]
-        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
-
-    def _evaluation(self, group: int) -> Evaluation:
-        dropped = int(self._dropped_by_id[group]) if self._dropped.parts else 0
-        origin = Origin(self._call, None if self._listed else group)
-        return evaluation_of(self._pieces.group(group), replace(self._basis, dropped=dropped, origin=origin), group)
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[Any]:
-        for part in slices(len(self), 4096):
-            yield from self._keys_of(self._order[part])
-
-    def __getitem__(self, key: Any) -> Evaluation:
-        def rank(parts: Any) -> tuple[Any, ...]:
-            return tuple((True, 0) if part is None else (False, part) for part in parts)
-
-        def rank_of(group: int) -> tuple[Any, ...]:
-            return rank(keys[int(group)].as_py() for keys in self._keys)
-
-        parts = key if isinstance(key, tuple) else (key,)
-        wanted = rank(map(_python, parts))
-        try:
-            at = bisect_left(self._sorted, wanted, key=rank_of)
-        except TypeError:
-            raise KeyError(key) from None
-        if at == len(self) or rank_of(self._sorted[at]) != wanted:
-            raise KeyError(key)
-        return self._evaluation(int(self._sorted[at]))
-
-    @lazy
-    def _sorted(self) -> Any:
-        from .._base.arrow import sort_order
-
-        return [group for group in sort_order(self._keys) if group] if self._listed else self._order
-
-    def items(self) -> ItemsView[Any, Evaluation]:
-        return _Items(self)
-
-    def values(self) -> ValuesView[Evaluation]:
-        return _Values(self)
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-    def to_arrow(self, *, level: float | None = None, method: str = "score") -> Any:
-        """A row for each group. With a `level`, it also has the AUC's interval: `auc_low`, `auc_high` and `auc_se`.
+    def to_arrow(
+        self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
+    ) -> "pa.Table":
+        """A row for each group: its key, `rows`, `positives`, `negatives`, `auc` and `average_precision`.
 
         Where rows could be dropped, the last column is `dropped`.
+
+        Args:
+            metrics: names from `list_metrics`, each of which adds a column.
+            level, method: as for `Evaluation.auc_interval`. A level adds `auc_low`, `auc_high` and `auc_se`.
         """
-        return self._rows_of(self._order, level, method)
+        return self._rows_at(self._keys.order, Figures.of(metrics, level, method))
 
-    def largest(self, count: int = 20, *, level: float | None = None, method: str = "score") -> Any:
+    def iter_arrow(
+        self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
+    ) -> "Iterator[pa.Table]":
+        """The table of `to_arrow` in consecutive stretches, for when there are millions of groups."""
+        figures = Figures.of(metrics, level, method)
+        return (self._rows_at(self._keys.order[rows], figures) for rows in slices(len(self), ROWS_AT_ONCE))
+
+    def largest(
+        self,
+        count: int = 20,
+        *,
+        metrics: Sequence[str] = (),
+        level: float | None = None,
+        method: IntervalMethod = "score",
+    ) -> "pa.Table":
         """The rows of `to_arrow` for the groups with the most rows, largest first."""
-        order, table, count = self._order, self._table, whole_number("count", count, 0, np.inf)
-        best = order[:0]
-        for part in slices(len(order), _AT_ONCE):
-            best = np.concatenate([best, order[part]])
-            best = best[np.argsort(-table.rows(best), kind="stable")[:count]]
-        return self._rows_of(best, level, method)
+        count = whole_number("count", count, 0, inf)
+        order = self._keys.order
+        largest = order[:0]
+        for stretch in slices(len(order), ROWS_AT_ONCE):
+            candidates = np.concatenate([largest, order[stretch]])
+            largest = candidates[np.argsort(-Sums(self._table, candidates).rows, kind="stable")[:count]]
+        return self._rows_at(largest, Figures.of(metrics, level, method))
 
-    def _tables(self, level: float | None = None, method: str = "score") -> Iterator[Any]:
-        """`to_arrow` in parts."""
-        return (self._rows_of(self._order[part], level, method) for part in slices(len(self), _AT_ONCE))
+    def _rows_at(self, positions: Array, figures: Figures) -> "pa.Table":
+        from .._base.arrow import to_table
 
-    def _rows_of(self, ids: Array, level: float | None, method: str) -> Any:
-        from .._base.arrow import to_arrow, to_table
+        dropped = self._dropped_by_position[positions] if self._table.basis.shows_dropped else None
+        columns = figures.columns(Sums(self._table, positions), dropped)
+        return to_table(self._keys.columns(positions, reserved_names(columns)) | columns)
 
-        table = self._table
-        dropped = {"dropped": self._dropped_by_id[ids]} if self.dropped or self._basis.options.missing == "drop" else {}
-        names = (f"{name}_key" if name in (*FIGURES, *_INTERVAL, *dropped) else name for name in self.names)
-        columns = {name: keys.take(to_arrow(ids)) for name, keys in zip(names, self._keys, strict=True)}
-        figures = table.rows(ids), table.positives[ids], table.negatives[ids], table.auc[ids]
-        # The sweep for the interval finds the average precision too, so it goes first.
-        interval = {} if level is None else self._interval_columns(ids, level, method)
-        columns |= zip(FIGURES, (*figures, self._metric("average_precision")[ids]), strict=True)
-        return to_table(columns | interval | dropped)
+    @property
+    def _all(self) -> Sums:
+        return Sums(self._table, slice(None))
 
-    def _interval_columns(self, ids: Array, level: float, method: str) -> dict[str, Any]:
-        if self._basis.no_interval:
-            raise InputError(self._basis.no_interval)
-        interval = auc_interval(self._table.auc[ids], self._table.spread(lambda: self._pieces, ids), level, method)
-        return dict(zip(_INTERVAL, (interval.low, interval.high, interval.se), strict=True))
+    @lazy
+    def _keys(self) -> GroupKeys:
+        if self._are_classes:
+            return GroupKeys.of_classes(self._index)
+        return GroupKeys(self._index, is_group(self._table, self._dropped))
+
+    @lazy
+    def _dropped_by_position(self) -> Array:
+        return self._dropped.by_group(len(self._table.groups))
+
+    def _result_at(self, position: int) -> Evaluation:
+        dropped = int(self._dropped_by_position[position]) if self._dropped.tallies else 0
+        origin = self._origin if self._are_classes else self._origin._replace(group=position)
+        basis = self._table.basis._replace(dropped=dropped, origin=origin)
+        return Evaluation(self._table.narrowed(range(position, position + 1), basis))
 
     def __repr__(self) -> str:
-        if self._held is None:
+        if self._table.is_closed:
             return "Groups(closed=True)"
-        rough = "" if self.exact else ", approximate=True"
         figures = f"groups={len(self)}, skipped={self.skipped}, mean_auc={self.mean():.6g}"
-        return f"Groups(by={list(self.names)}, {figures}{rough})"
+        if not self.exact:
+            figures += ", approximate=True"
+        return f"Groups(by={list(self.names)}, {figures})"
 
     def _repr_html_(self) -> str:
-        table, keys = self.largest(MOST_ROWS), len(self.names)
-        rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-        caption = repr(self) + (f": the {MOST_ROWS} largest" if len(self) > MOST_ROWS else "")
-        return html_table(caption, table.column_names, ([*map(key_text, row[:keys]), *row[keys:]] for row in rows))
-
-
-def _python(key: Any) -> Any:
-    if isinstance(key, np.datetime64) and isinstance(key.item(), int):  # Finer than Python's datetime.
-        from .._base.arrow import to_arrow
-
-        return to_arrow(np.array([key], "M8[ns]"))[0].as_py()
-    return key.item() if isinstance(key, np.generic) else key
-
-
-class _Items(ItemsView[Any, Evaluation]):
-    _mapping: Groups
-
-    def __iter__(self) -> Iterator[tuple[Any, Evaluation]]:
-        return zip(self._mapping, self._mapping.values(), strict=True)
-
-
-class _Values(ValuesView[Evaluation]):
-    """Walks the ids, where the default would search for each key."""
-
-    _mapping: Groups
-
-    def __iter__(self) -> Iterator[Evaluation]:
-        return (self._mapping._evaluation(int(group)) for group in self._mapping._order)
+        table = self.largest(MOST_ROWS)
+        key_count = len(self.names)
+        rows = [
+            [*map(key_text, row[:key_count]), *row[key_count:]]
+            for row in zip(*(column.to_pylist() for column in table.columns), strict=True)
+        ]
+        more = f": the {MOST_ROWS} largest" if len(self) > MOST_ROWS else ""
+        return html_table(f"{self!r}{more}", table.column_names, rows)

@@ -1,24 +1,28 @@
 """Which rows are positive. The positive class is never guessed, and a third label is never let through."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.text import listed, shown
 from .._base.types import Array
 from .._engine.check_kernels import match_labels
-from .._engine.threads import each_slice, shared_lock
+from .._engine.threads import each_slice
+from .._options import Options
 from .._readers.column import Column, either
 from ..errors import InputError
 
-R = TypeVar("R")
-
-_PAIRS = ({0, 1}, {-1, 1}, {"no", "yes"})
-_WORDS = {"true": True, "false": False}
-_lock = shared_lock()
+_USUAL_PAIRS = ({0, 1}, {-1, 1}, {"no", "yes"})
+"""Labels that need no `positive=`. False and True are 0 and 1."""
+_BOOLEAN_WORDS = {"true": True, "false": False}
+_LONGEST_NUMBER = 40
+"""In characters. A longer label is text, whatever it holds."""
+_MOST_LABELS_SHOWN = 10
 
 NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 """What stands for a missing label in a text file."""
@@ -27,200 +31,229 @@ _NONE = "none"
 """Python writes this for a missing label, but it is an ordinary class too. It is missing where it would be a third."""
 
 
-class _NoneError(InputError):
-    """The labels make no pair of classes, and None may be the cause."""
+class NoneLabelError(InputError):
+    """The labels make no pair of classes, and a text file's None may be the cause."""
+
+
+class SeenLabels(NamedTuple):
+    """The labels that rows have had so far. There are at most two."""
+
+    is_positive: Mapping[Any, bool]
+    untyped: bool = False
+    """Whether any came from a text file."""
+
+    @property
+    def has_none(self) -> bool:
+        return _NONE in self.is_positive
+
+
+NO_LABELS_SEEN = SeenLabels({})
 
 
 def fold(label: Any) -> Any:
-    """What a label means when its type, case and spacing do not count."""
+    """What a label means when its type, case and spacing do not count: " Yes" is "yes", and "1.0" is 1."""
     if isinstance(label, bytes):
         label = label.decode(errors="replace")
     if not isinstance(label, str):
         return label
     text = " ".join(label.split()).casefold().replace("\N{MINUS SIGN}", "-")
-    if len(text) < 40 and text[-1:].isdecimal() and "_" not in text:
-        for number in int, float:
+    if len(text) < _LONGEST_NUMBER and text[-1:].isdecimal() and "_" not in text:
+        for number_type in int, float:
             with suppress(ValueError):
-                value = number(text.replace(",", "."))
+                value = number_type(text.replace(",", "."))
                 return int(value) if value % 1 == 0 else value
-    return _WORDS.get(text, text)
+    return _BOOLEAN_WORDS.get(text, text)
 
 
-def meaning(label: Any, untyped: bool) -> Any:
+def _meaning(label: Any, untyped: bool) -> Any:
     """A label as it is compared with others. Text that has a type is folded only if it needs no `positive=`."""
     folded = fold(label)
-    return folded if untyped or any(folded in pair for pair in _PAIRS) else label
+    return folded if untyped or any(folded in pair for pair in _USUAL_PAIRS) else label
 
 
-class Labels:
-    """The two classes, as far as they have been seen."""
+class LabelReader:
+    """Turns columns of labels into booleans, and checks that all of them together have just two classes."""
 
-    def __init__(self, positive: Any) -> None:
-        self.positive = positive
-        self.untyped = False
-        """Whether any came from a text file."""
-        self.seen: dict[Any, bool] = {}
-        """Whether each label is the positive one. It is replaced and never changed, so it can be put back."""
-        self._trying_without_none = False
+    def __init__(self, options: Options, seen: SeenLabels, *, none_is_missing: bool = False) -> None:
+        self.seen = seen
+        self._positive = options.positive
+        self._drops_missing = options.missing == "drop"
+        self._none_is_missing = none_is_missing
+        self._lock = threading.Lock()
 
-    def mark_none(self, column: Column, missing: str) -> Column:
-        """The column with a text file's None as missing, if two other labels have come.
+    def mark_none(self, column: Column) -> Column:
+        """The column with a text file's None marked as missing, if two other labels have come.
 
-        Unless missing rows are dropped it is an error either way, and that for a third label says more.
+        Unless missing rows are dropped, None is an error either way, and the error for a third label says more.
         """
-        if missing != "drop" or not column.untyped or column.categories is None:
+        if not self._drops_missing or not column.untyped or column.categories is None:
             return column
-        if _NONE in self.seen or fold(self.positive) == _NONE:
+        if self.seen.has_none or fold(self._positive) == _NONE:
             return column
         labels = [fold(label) for label in column.categories.objects()]
         if _NONE not in labels:
             return column
-        others = {*map(fold, self.seen), *labels} - {_NONE, None, *NO_LABEL}
-        if len(others) < 2 and not self._trying_without_none:
+        others = {*map(fold, self.seen.is_positive), *labels} - {_NONE, None, *NO_LABEL}
+        if len(others) < 2 and not self._none_is_missing:
             return column
         is_none = np.array([label == _NONE for label in labels])
         return replace(column, missing=either(column.missing, is_none[column.values]))
 
-    def settle_none(self, read: Callable[[], R]) -> R:
-        """`read()`, and once more if it took None for a class before it met the other two. It must undo a failure."""
-        before = self.seen
-        try:
-            return read()
-        except _NoneError as error:
-            if _NONE in before:
-                raise
-            self.seen, self._trying_without_none = before, True
-            try:
-                with suppress(_NoneError):
-                    result = read()
-                    if len(self.seen) == 2:
-                        return result
-            finally:
-                self._trying_without_none = False
-            raise error from None
-
-    def is_positive(self, label: Any, untyped: bool) -> bool:
-        if self.positive is None:
-            return label in (1, "yes")
-        return bool(label == meaning(self.positive, untyped or not isinstance(label, str)))
-
     def read(self, column: Column, place: Callable[[int], str], threads: int | None) -> Array:
-        """A column without missing values, as booleans."""
-        values, label_of = _numbered(column)
-        first = values[0]
-        other = _first_other(values, [first])
-        pair = [first] if other is None else [first, values[other]]
-        found = {label: self.is_positive(label, column.untyped) for label in map(label_of, pair)}
-        flags = list(found.values())
-        positive, negative = (pair[-1], first) if flags[-1] else (first, pair[-1])
-        if other is None:
-            labels = np.full(len(values), flags[0])
-        elif values.dtype == bool:
-            labels = values if positive else ~values
+        """Whether each row is positive. The column has no missing values."""
+        values, label_of = _as_numbers(column)
+        distinct = [values[0]]
+        second_row = _first_row_without(values, distinct)
+        if second_row is not None:
+            distinct.append(values[second_row])
+        labels = {label: self._is_positive(label, column.untyped) for label in map(label_of, distinct)}
+        last_is_positive = list(labels.values())[-1]
+
+        is_positive: Array | None
+        if second_row is None:
+            is_positive = np.full(len(values), last_is_positive)
         else:
-            labels = np.empty(len(values), bool)
-            counts = each_slice(lambda i: match_labels(values[i], positive, negative, labels[i]), len(values), threads)
-            if sum(map(sum, counts)) < len(values):
-                while len(pair) < 12 and (row := _first_other(values, pair)) is not None:
-                    pair.append(values[row])
-                found = dict.fromkeys(map(label_of, pair), False)
+            negative, positive = distinct if last_is_positive else distinct[::-1]
+            is_positive = _match_two(values, positive, negative, threads)
+        if is_positive is None:  # There is a third label. A few more make a better message.
+            while len(distinct) <= _MOST_LABELS_SHOWN + 1 and (row := _first_row_without(values, distinct)) is not None:
+                distinct.append(values[row])
+            labels = dict.fromkeys(map(label_of, distinct), False)
 
         def where(label: Any) -> str:
-            value = next(value for value in pair if label_of(value) == label)
+            value = next(value for value in distinct if label_of(value) == label)
             return f" at {place(int(np.argmax(values == value)))}"
 
-        if not found.keys() <= self.seen.keys():
-            self.admit(found, column.name, column.untyped, where)
-        return labels
+        if not labels.keys() <= self.seen.is_positive.keys():
+            self._add(SeenLabels(labels, column.untyped), column.name, where)
+        assert is_positive is not None
+        return is_positive
 
-    def admit(
-        self, found: dict[Any, bool], name: str, untyped: bool, where: Callable[[Any], str] = lambda _: ""
-    ) -> None:
-        """Add labels to those seen, unless they make no pair of classes."""
-        with _lock:
-            # A text file's "fraud" may be a typed file's "Fraud", but two typed spellings are two labels.
-            seen = self.seen | {new: flag for new, flag in found.items() if not self._respelt(new, flag, untyped)}
-            self.untyped |= untyped
-            problem = self._problem(seen)
-            if problem is None:
+    def read_multilabel(self, columns: Sequence[Column], place: Callable[[int], str], threads: int | None) -> Array:
+        """Whether each row is positive for each class, as an array with a column for each class."""
+
+        def place_of_cell(cells_a_row: int, cell: int) -> str:
+            return place(cell // cells_a_row)
+
+        tables = []
+        for column in columns:
+            cells_a_row = column.values.size // len(column)
+            cells = Column(column.values.reshape(-1), column.name, None, column.categories, untyped=column.untyped)
+            tables.append(self.read(cells, partial(place_of_cell, cells_a_row), threads).reshape(-1, cells_a_row))
+        return tables[0] if len(tables) == 1 else np.hstack(tables)
+
+    def merge(self, other: SeenLabels, other_positive: Any) -> None:
+        """Add the labels of another state, which was read with its own `positive=`."""
+        both_given = self._positive is not None and other_positive is not None
+        disagrees = any(
+            is_positive not in (self._is_positive(label, False), self._is_positive(label, True))
+            for label, is_positive in other.is_positive.items()
+        )
+        if disagrees or (both_given and fold(self._positive) != fold(other_positive)):
+            raise InputError(f"cannot merge: one has positive={shown(self._positive)}, one {shown(other_positive)}")
+        new = {label: flag for label, flag in other.is_positive.items() if label not in self.seen.is_positive}
+        self._add(SeenLabels(new, other.untyped), "the merged data", lambda _: "")
+
+    def _is_positive(self, label: Any, untyped: bool) -> bool:
+        if self._positive is None:
+            return label in (1, "yes")
+        return bool(label == _meaning(self._positive, untyped or not isinstance(label, str)))
+
+    def _add(self, new: SeenLabels, name: str, where: Callable[[Any], str]) -> None:
+        """Add labels to those seen, unless they then make no pair of classes."""
+        with self._lock:
+            labels = dict(self.seen.is_positive)
+            for label, is_positive in new.is_positive.items():
+                if not self._is_other_spelling(label, is_positive, new.untyped):
+                    labels[label] = is_positive
+            seen = SeenLabels(labels, self.seen.untyped or new.untyped)
+            if self._is_pair(labels):
                 self.seen = seen
                 return
-        culprit = list(seen)[min(2, len(seen) - 1)]
-        message = problem.format(name=name, labels=listed(seen, 10), last=shown(culprit), at=where(culprit))
-        if self._trying_without_none or (self.untyped and _NONE in seen and fold(self.positive) != _NONE):
-            raise _NoneError(
+        message = self._why_no_pair(labels, name, where)
+        if self._none_is_missing or (seen.untyped and seen.has_none and fold(self._positive) != _NONE):
+            raise NoneLabelError(
                 f"{message}. If None stands for a missing label, pass missing='drop' (--missing drop); "
                 "if you have, leave those cells empty"
             )
         raise InputError(message)
 
-    def _respelt(self, label: Any, flag: bool, untyped: bool) -> bool:
-        olds = (old for old, old_flag in self.seen.items() if old_flag == flag)
-        return any((untyped and label == fold(old)) or (self.untyped and old == fold(label)) for old in olds)
+    def _is_other_spelling(self, label: Any, is_positive: bool, untyped: bool) -> bool:
+        """A text file's "fraud" may be a typed file's "Fraud", but two typed spellings are two labels."""
+        same_class = (old for old, old_is_positive in self.seen.is_positive.items() if old_is_positive == is_positive)
+        return any((untyped and label == fold(old)) or (self.seen.untyped and old == fold(label)) for old in same_class)
 
-    def _problem(self, seen: dict[Any, bool]) -> str | None:
-        if len(seen) > 2:
+    def _is_pair(self, labels: Mapping[Any, bool]) -> bool:
+        """Whether some labels are a positive and a negative class, or may yet turn out to be."""
+        if self._positive is None:
+            return any(labels.keys() <= pair for pair in _USUAL_PAIRS)
+        return len(labels) < 2 or sorted(labels.values()) == [False, True]
+
+    def _why_no_pair(self, labels: Mapping[Any, bool], name: str, where: Callable[[Any], str]) -> str:
+        culprit = list(labels)[:3][-1]
+        example = f"{shown(culprit)}{where(culprit)}"
+        all_labels = listed(labels, _MOST_LABELS_SHOWN)
+        if len(labels) > 2:
             return (
-                "{name} has a third label, {last}{at}; the labels seen are {labels}. "
+                f"{name} has a third label, {example}; the labels seen are {all_labels}. "
                 "Remove or recode such rows, or use evaluate_classes (fastroc classes) for more than two classes"
             )
-        if self.positive is None and not any(seen.keys() <= pair for pair in _PAIRS):
-            return "{name} has the labels {labels} ({last}{at}): say which is positive with positive= (--positive)"
-        if len(seen) == 2 and sum(seen.values()) != 1:
-            given = shown(self.positive).replace("{", "{{").replace("}", "}}")
-            return f"positive={given} is not one of the labels of {{name}}, which are {{labels}} ({{last}}{{at}})"
-        return None
-
-    def merge(self, other: "Labels") -> None:
-        both = self.positive is not None and other.positive is not None
-        if (both and fold(self.positive) != fold(other.positive)) or any(
-            flag not in (self.is_positive(label, False), self.is_positive(label, True))
-            for label, flag in other.seen.items()
-        ):
-            raise InputError(f"cannot merge: one has positive={shown(self.positive)}, one {shown(other.positive)}")
-        self.admit(
-            {label: flag for label, flag in other.seen.items() if label not in self.seen},
-            "the merged data",
-            other.untyped,
+        if self._positive is None:
+            return f"{name} has the labels {all_labels} ({example}): say which is positive with positive= (--positive)"
+        return (
+            f"positive={shown(self._positive)} is not one of the labels of {name}, which are {all_labels} ({example})"
         )
 
 
 def native(values: Array) -> Array:
-    """Numbers as the kernels take them."""
-    dtype = np.dtype("float32") if values.dtype.char == "e" else values.dtype
-    if dtype is values.dtype and dtype.isnative and values.flags.carray:
+    """Numbers as the kernels take them: contiguous, aligned, in this machine's byte order, and not float16."""
+    dtype = values.dtype
+    if dtype.char == "e":
+        dtype = np.dtype(np.float32)
+    elif dtype.isnative and values.flags.carray:
         return values
     return np.require(values, dtype.newbyteorder("="), ["C", "A"])
 
 
-def _numbered(column: Column) -> tuple[Array, Callable[[Any], Any]]:
-    """A number for each row that is equal where the labels are, and the label that a number stands for."""
+def _as_numbers(column: Column) -> tuple[Array, Callable[[Any], Any]]:
+    """A number for each row that is equal where the labels are, and a function from such a number to its label."""
     values = column.values
     if column.categories is not None:
-        labels = [meaning(label, column.untyped) for label in column.categories.objects()]
-        numbers = _numbers(labels)
-        if len(numbers) < len(labels):
+        labels = [_meaning(label, column.untyped) for label in column.categories.objects()]
+        numbers = {label: i for i, label in enumerate(labels)}
+        if len(numbers) < len(labels):  # Several categories mean one label.
             values = np.array([numbers[label] for label in labels], np.int32)[values]
         return native(values), labels.__getitem__
     if values.dtype.kind not in "biuf" or values.itemsize > 8:
         raise InputError(f"{column.name} holds {values.dtype}: labels must be numbers, booleans or text")
-    return native(values), (lambda value: value.item() / 10**column.decimals) if column.decimals else np.generic.item
+    if column.decimals:
+        return native(values), lambda value: value.item() / 10**column.decimals
+    return native(values), np.generic.item
 
 
-def _numbers(labels: Iterable[Any]) -> dict[Any, int]:
-    return {label: i for i, label in enumerate(labels)}
+def _match_two(values: Array, positive: Any, negative: Any, threads: int | None) -> Array | None:
+    """Which values are the positive one. None if any is neither of the two."""
+    if values.dtype == bool:
+        return values if positive else ~values
+    is_positive = np.empty(len(values), bool)
+
+    def count_matches(rows: slice) -> int:
+        return sum(match_labels(values[rows], positive, negative, is_positive[rows]))
+
+    return is_positive if sum(each_slice(count_matches, len(values), threads)) == len(values) else None
 
 
-def _first_other(values: Array, known: list[Any]) -> int | None:
-    """The first row with none of some values. It is nearly always near the start."""
+def _first_row_without(values: Array, known: list[Any]) -> int | None:
+    """The first row that has none of some values. It is nearly always near the start, so the search starts small."""
+    shortest_step, longest_step = 256, 1 << 18
     start = 0
     while start < len(values):
-        part = values[start : start + min(max(4 * start, 256), 1 << 18)]
-        differs = part != known[0]
+        step = values[start : start + min(max(4 * start, shortest_step), longest_step)]
+        differs = step != known[0]
         for value in known[1:]:
-            differs &= part != value
+            differs &= step != value
         row = int(differs.argmax())
         if differs[row]:
             return start + row
-        start += len(part)
+        start += len(step)
     return None

@@ -10,7 +10,7 @@ from .._base.types import Array
 from .._engine.sweep import Points
 from ..errors import InputError
 from .confusion import Confusion
-from .curves import Curve, Frame
+from .curves import Curve, CurveFacts
 from .goal import Goal, Term, rounding
 
 _FEW_PIECES = 2
@@ -29,18 +29,18 @@ class _Candidate(NamedTuple):
 
 def find_best(curve: Curve, goal: Goal) -> Confusion:
     """The best point. Among equals, it is the one with the fewest false positives, and then the most true ones."""
-    by_piece = curve.map(partial(_best_in_piece, curve.frame, goal), _promising_pieces(curve, goal))
+    by_piece = curve.map(partial(_best_in_piece, curve.facts, goal), _promising_pieces(curve, goal))
     candidates: list[_Candidate] = [candidate for candidate in by_piece if candidate is not None]
     if not candidates:
         raise InputError(_explain_failure(curve, goal))
-    least = _least_equal(max(candidate.value for candidate in candidates), curve.frame)
+    least = _least_equal(max(candidate.value for candidate in candidates), curve.facts)
     equals = [candidate.point for candidate in candidates if candidate.value >= least]
     return max(equals, key=lambda point: (-point.fp, point.tp))
 
 
-def _least_equal(value: float, frame: Frame) -> float:
+def _least_equal(value: float, facts: CurveFacts) -> float:
     """The least value that may differ from this one by rounding alone."""
-    error = rounding(frame.totals.positives)
+    error = rounding(facts.totals.positives)
     return value * (1 - error if value > 0 else 1 + error)
 
 
@@ -55,16 +55,16 @@ def _promising_pieces(curve: Curve, goal: Goal) -> list[int]:
     A piece's ideal point has its last tp and its first fp. By a monotone term, no real point of the piece is better.
     So a piece is ruled out if its ideal point fails a constraint, or is worse than the end of another piece.
     """
-    numbers = list(curve.shares)
+    numbers = list(curve.spans)
     if len(numbers) <= _FEW_PIECES:
         return numbers
-    _, first_fp = np.array([span.before for span in curve.shares.values()]).T
-    last_tp, last_fp = np.array([span.after for span in curve.shares.values()]).T
-    ideal = curve.frame.confusion(last_tp, first_fp)
+    _, first_fp = np.array([span.before for span in curve.spans.values()]).T
+    last_tp, last_fp = np.array([span.after for span in curve.spans.values()]).T
+    ideal = curve.facts.confusion(last_tp, first_fp)
     terms = list(goal.constraints)
     # A function may ask for thresholds, which the ends of pieces lack.
     if all(isinstance(term.rate, str) for term in (goal.objective, *goal.constraints)):
-        ends = curve.frame.confusion(last_tp, last_fp)
+        ends = curve.facts.confusion(last_tp, last_fp)
         terms.append(goal.objective._replace(floor=_largest(goal.values(ends))))
     ruled_out = np.zeros(len(numbers), bool)
     for term in terms:
@@ -73,26 +73,26 @@ def _promising_pieces(curve: Curve, goal: Goal) -> list[int]:
     return [number for number, is_out in zip(numbers, ruled_out.tolist(), strict=True) if not is_out]
 
 
-def _best_in_piece(frame: Frame, goal: Goal, points: Points, is_first_piece: bool) -> _Candidate | None:
+def _best_in_piece(facts: CurveFacts, goal: Goal, points: Points, is_first_piece: bool) -> _Candidate | None:
     """The best of a piece's points, or None if none meets the constraints and has a defined objective."""
-    confusion = frame.own_points(points, is_first_piece)
+    confusion = facts.own_points(points, is_first_piece)
     values = goal.values(confusion)
     best_value = _largest(values)
     if isnan(best_value):
         return None
-    equals = np.flatnonzero(values >= _least_equal(best_value, frame))
+    equals = np.flatnonzero(values >= _least_equal(best_value, facts))
     # Counts only grow along a curve. So of the equals with the fewest false positives, the last has the most true ones.
     fp = confusion.fp[equals]
     best = int(equals[fp.searchsorted(fp[0], "right") - 1])
     if not is_first_piece:
         best += 1  # `points` starts with the last point of the piece before.
-    threshold = frame.thresholds(points.codes[best : best + 1], best == 0).tolist()[0]
-    return _Candidate(best_value, frame.confusion(points.tp[best].item(), points.fp[best].item(), threshold))
+    threshold = facts.thresholds(points.codes[best : best + 1], best == 0).tolist()[0]
+    return _Candidate(best_value, facts.confusion(points.tp[best].item(), points.fp[best].item(), threshold))
 
 
-def _nearest_in_piece(frame: Frame, goal: Goal, points: Points, is_first_piece: bool) -> Array:
+def _nearest_in_piece(facts: CurveFacts, goal: Goal, points: Points, is_first_piece: bool) -> Array:
     """A row for each constraint: its best value at any point, and its best where the other constraints are met."""
-    confusion = frame.own_points(points, is_first_piece)
+    confusion = facts.own_points(points, is_first_piece)
     rows = []
     for constraint in goal.constraints:
         others = [other for other in goal.constraints if other is not constraint]
@@ -107,7 +107,7 @@ def _explain_failure(curve: Curve, goal: Goal) -> str:
     undefined = f"{goal.objective.name} is undefined at every threshold"
     if not goal.constraints:
         return f"{undefined}: it needs rows of both classes, and scores that differ"
-    nearest = np.fmax.reduce(curve.map(partial(_nearest_in_piece, curve.frame, goal)))
+    nearest = np.fmax.reduce(curve.map(partial(_nearest_in_piece, curve.facts, goal)))
     reasons = []
     for constraint, (anywhere, within_others) in zip(goal.constraints, nearest, strict=True):
         if within_others >= constraint.floor:

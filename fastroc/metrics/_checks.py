@@ -1,7 +1,6 @@
 """Checks of arguments, with errors and warnings of the types that code written for scikit-learn catches."""
 
 import sys
-import warnings
 from math import isnan
 from numbers import Real
 
@@ -9,7 +8,8 @@ import numpy as np
 
 from .._base.text import listed, shown
 from .._base.types import Array
-from ..errors import InputError
+from ..errors import ArgumentError, InputError
+from ..errors import warn as warn_at_caller
 
 REAL_TYPES = (int, float, Real)
 """For `isinstance`, which is slow to recognise the first two as `Real`."""
@@ -17,22 +17,13 @@ REAL_TYPES = (int, float, Real)
 _LABEL_TYPES = (int, str, np.bool_, Real)
 
 
-class ParameterError(InputError, TypeError):
-    """An argument of the wrong type, or outside its choices."""
-
-
 class UndefinedMetricWarning(UserWarning):
     """Stands in for scikit-learn's class, in programs that have not imported scikit-learn."""
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn at the line that called into this package."""
-    level = 1
-    frame = sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
-        level += 1
-        frame = frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    """Warn with scikit-learn's usual category."""
+    warn_at_caller(message, category)
 
 
 def warn_undefined(message: str) -> None:
@@ -42,9 +33,9 @@ def warn_undefined(message: str) -> None:
     warn(message, getattr(exceptions, "UndefinedMetricWarning", UndefinedMetricWarning))
 
 
-def bad_argument(name: str, value: object, expected: str) -> ParameterError:
+def bad_argument(name: str, value: object, expected: str) -> ArgumentError:
     """The error for an argument that is not what was `expected`."""
-    return ParameterError(f"{name} must be {expected}, not {shown(value)}")
+    return ArgumentError(f"{name} must be {expected}, not {shown(value)}")
 
 
 def check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
@@ -89,7 +80,7 @@ def is_sparse(value: object) -> bool:
 def check_array_like(name: str, value: object) -> None:
     """Refuse a sparse matrix, a single value, and anything else that NumPy could not make an array of."""
     if is_sparse(value):
-        raise ParameterError(f"{name} cannot be a sparse matrix here: pass {name}.toarray()")
+        raise ArgumentError(f"{name} cannot be a sparse matrix here: pass {name}.toarray()")
     if np.isscalar(value) or not (hasattr(value, "__len__") or hasattr(value, "__array__")):
         raise bad_argument(name, value, "an array, a list or a column")
 

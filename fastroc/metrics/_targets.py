@@ -9,8 +9,8 @@ import numpy as np
 from .._api.sklearn_core import Coded, Column, code_column, code_zero_one
 from .._base.text import listed
 from .._base.types import Array
-from ..errors import InputError
-from ._checks import ParameterError, check_array_like, is_sparse
+from ..errors import ArgumentError, InputError
+from ._checks import check_array_like, is_sparse
 from ._inputs import as_numbers, missing_values, read_full_column
 
 Indicators: TypeAlias = Any
@@ -42,7 +42,7 @@ def read_target(values: object, name: str) -> Coded | Array:
         return matrix
     if column.categories is not None:
         if _holds_bytes(values):
-            raise ParameterError(f"{name} holds bytes: decode them to text")
+            raise ArgumentError(f"{name} holds bytes: decode them to text")
         return _code_in_order(column, mixed_as_text=isinstance(values, (list, tuple)))
     already_tried = column.values is values
     if not already_tried and not column.decimals:
@@ -57,7 +57,7 @@ def read_target_or_sparse(values: Any, name: str) -> Coded | Indicators:
     if type(values) is np.ndarray or not is_sparse(values):
         return read_target(values, name)
     if values.ndim != 2 or values.shape[1] < 2:
-        raise ParameterError(f"{name} may be sparse only if it has a column for each of several labels")
+        raise ArgumentError(f"{name} may be sparse only if it has a column for each of several labels")
     matrix = values.tocsr()
     _check_indicators(np.append(matrix.data, 0), name)  # The cells that are not stored are 0.
     return matrix
@@ -92,7 +92,7 @@ def _code_in_order(column: Column, mixed_as_text: bool) -> Coded:
     try:
         return recode(coded, sorted(set(classes)))
     except TypeError:
-        raise ParameterError(f"{column.name} mixes types of label, in {listed(classes, 5)}: cast it") from None
+        raise ArgumentError(f"{column.name} mixes types of label, in {listed(classes, 5)}: cast it") from None
 
 
 def _is_class(label: object) -> bool:

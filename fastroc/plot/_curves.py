@@ -15,14 +15,14 @@ from numpy.typing import ArrayLike
 from .. import Comparison, Confusion, Evaluation, Interval
 from .._base.atomic import whole_file
 from .._base.checks import check_level, choose
-from .._base.types import Array
+from .._base.types import Array, Threshold
 from .._present import series
 from .._present.lookups import auc_of, has_both_classes
 from .._present.series import Line
 from .._present.wording import bounded, bounds_name, figure, percent
 from ..errors import InputError
 from ._canvas import GREY, UNIT, axes, colour, entry, finish, look, marker, next_series, reference, square
-from ._inputs import Results, ResultsOr, Threshold, condition, curve_of, evaluations, groups_title, named
+from ._inputs import Results, ResultsOr, condition, curve_of, evaluations, groups_title, named
 
 Thresholds: TypeAlias = Threshold | Sequence[Threshold] | Array
 
@@ -139,7 +139,7 @@ def _mark(
     if threshold is None:
         return
     x_rate, y_rate = rates
-    points = result.at(threshold if np.asarray(threshold).ndim else [threshold])
+    points = result.at(threshold if isinstance(threshold, Sequence) else np.atleast_1d(np.asarray(threshold)))
     _dots(ax, Line(getattr(points, x_rate), getattr(points, y_rate)), number)
     if not with_text:
         return

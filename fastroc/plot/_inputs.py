@@ -1,13 +1,13 @@
 """What a plot is given: one result or several, and how each is named."""
 
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from matplotlib import rcParams
 
 from .. import Comparison, Confusion, Evaluation, Groups, Interval
+from .._base.types import Threshold
 from .._present.lookups import largest
 from .._present.series import MOST_LINES
 from .._present.wording import name_text, relation
@@ -19,7 +19,6 @@ Results: TypeAlias = Evaluation | Comparison | Groups | Mapping[Any, Evaluation]
 """One evaluation, or several by name."""
 ResultsOr: TypeAlias = Results | Other | Mapping[Any, Evaluation | Other]
 """`Results`, where a result may also be of another type."""
-Threshold: TypeAlias = float | Decimal | np.number[Any]
 
 MOST_POINTS = 1000
 """A line joins at most this many points of a curve."""

@@ -9,10 +9,10 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import Confusion, Evaluation
 from .._base.checks import whole_number
-from .._base.types import Array
+from .._base.types import Array, Threshold
 from .._present.wording import count_text, percent, rate_heading
 from ._canvas import GREY, UNIT, Size, colour, finish, look, panels
-from ._inputs import MOST_POINTS, Results, Threshold, curve_of, evaluations, operating_point
+from ._inputs import MOST_POINTS, Results, curve_of, evaluations, operating_point
 from ._ruler import Bars, Ruler, bars_of
 
 _PANEL = Size(6.4, 4.4)

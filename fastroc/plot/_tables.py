@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 
 from .. import Comparison, Confusion, ConfusionMatrix, Difference, Evaluation, Interval
 from .._base.checks import check_level
-from .._base.types import Array
+from .._base.types import Array, Threshold
 from .._present.lookups import auc_of
 from .._present.wording import DASH, bounded, bounds_name, count_text, percent
 from ..errors import InputError
 from ._canvas import GRID_COLOUR, UNIT, Size, axes, colour, panels, reference
-from ._inputs import ResultsOr, Threshold, groups_title, literal, named, operating_point
+from ._inputs import ResultsOr, groups_title, literal, named, operating_point
 
 _MOST_CLASSES_WRITTEN = 12
 """With more classes than this, a cell has no room for its figures."""

@@ -1,0 +1,59 @@
+"""What a back end must offer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from .._engine.runs import Run
+from .._engine.scale import Scale
+from .._engine.store import SortedRows
+from .._readers.batch import Request
+from .._readers.source import Source
+from .._state.state import State
+
+Handle: TypeAlias = Any
+"""A value wherever the back end holds it: the value itself in this process, and a future on a cluster."""
+
+
+class OpenedPart(NamedTuple):
+    source: Source
+    checksum: object = None
+    """If the part could have other rows when it is made again, something that is equal only if it has the same."""
+
+
+@dataclass
+class ReadPart:
+    """The state of one part, from one attempt at reading it."""
+
+    state: State
+    attempt: bytes
+    """Random, and so new each time that a back end runs the task again."""
+    checksum: object
+
+    @property
+    def runs(self) -> Sequence[Run]:
+        return self.state.stored.runs
+
+    def __sizeof__(self) -> int:
+        """A cluster weighs values by this, to place tasks and to spill."""
+        return sum(run.nbytes for run in self.runs)
+
+
+class Backend(Protocol):
+    """Runs the tasks of one call. Every task is a pure function, which a back end may run more than once."""
+
+    def split(self, request: Request) -> list[Handle]:
+        """The source in parts, in order."""
+
+    @staticmethod
+    def open(part: Any) -> OpenedPart:
+        """One of those parts as a source. It is called in the task that reads the part."""
+
+    def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Handle]:
+        """Start tasks, with arguments as for Python's `map`. Each also gets its own `Options`, before the others."""
+
+    def collect(self, handles: Sequence[Handle]) -> Iterable[Any]:
+        """Bring some small values to this process, in order."""
+
+    def exchange(self, parts: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
+        """Bring the runs of all `ReadPart`s into one order. `reserved` is the memory that groups take here."""

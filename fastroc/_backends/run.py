@@ -1,0 +1,117 @@
+"""A source to sorted rows, on any back end.
+
+Each part is read into a state. Their summaries are merged here, each part is brought into line with the merged one,
+and the back end then puts all rows into one order. This process sees labels, keys and counts, and never the rows.
+"""
+
+import os
+import sys
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.types import Array
+from .._engine.block import Rows
+from .._engine.scale import Scale
+from .._engine.store import Regroup, SortedRows, Store, renumber_groups, ungroup
+from .._options import Options
+from .._readers.foreign import library
+from .._readers.source import Source
+from .._rows.read import no_rows_error
+from .._rows.roles import Roles
+from .._state.draft import with_rows_sorted
+from .._state.merging import merged_summaries
+from .._state.reading import with_source
+from .._state.state import State, Summary, group_bytes
+from ..errors import InputError
+from .backend import Backend, OpenedPart, ReadPart
+from .threads import ThreadsBackend
+
+_OTHER_ROWS = (
+    "a partition had other rows when it was computed again for a lost worker: "
+    "seed whatever is random in the frame, or write it to files and pass those"
+)
+
+
+class _Report(NamedTuple):
+    """What this process learns of one attempt at a part."""
+
+    summary: Summary
+    scale: Scale | None
+    attempt: bytes
+    checksum: object
+
+
+def choose_backend(source: Source, options: Options) -> Backend:
+    # Importing `distributed` is slow, and whoever has a client has imported it.
+    if options.client is not None or ("distributed" in sys.modules and library(source.data) == "dask"):
+        from .dask import DaskBackend, client_for
+
+        client = client_for(source, options)
+        if client is not None:
+            return DaskBackend(client, source, options)
+    return ThreadsBackend(source, options)
+
+
+def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summary, SortedRows]:
+    parts = backend.map(partial(_read_part, backend.open, roles), backend.split(roles.request(options)))
+    reports = list(backend.collect(backend.map(_report, parts)))
+
+    summary = reports[0].summary._replace(options=replace(options, client=None) if options.client else options)
+    new_ids: list[Array | None] = [None]  # The groups of the first part keep their ids.
+    for report in reports[1:]:
+        summary, ids = merged_summaries(summary, report.summary)
+        new_ids.append(ids)
+    scales = [report.scale for report in reports if report.scale is not None]
+    if not scales:
+        raise no_rows_error(summary.dropped.total, summary.weighted)
+    scale = reduce(Scale.widen, scales)
+
+    parts = backend.map(partial(_conform, scale), parts, reports, new_ids)
+    return summary, backend.exchange(parts, scale, group_bytes(summary.groups))
+
+
+def _read_part(open_part: Callable[[Any], OpenedPart], roles: Roles, options: Options, part: Any) -> ReadPart:
+    source, checksum = open_part(part)
+    state = with_source(State(Summary(options)), source, roles, is_final=True)
+    return ReadPart(with_rows_sorted(state, is_final=True), os.urandom(16), checksum)
+
+
+def _report(options: Options, part: ReadPart) -> _Report:
+    return _Report(part.state.summary, part.state.stored.scale, part.attempt, part.checksum)
+
+
+def _conform(scale: Scale, options: Options, part: ReadPart, report: _Report, new_ids: Array | None) -> ReadPart:
+    """Give a part the scale and the group ids of all parts. `new_ids` go with the attempt that was reported."""
+    # The merged summary has the counts of that attempt, and other workers may have some of its rows.
+    if part.checksum != report.checksum:
+        raise InputError(_OTHER_ROWS)
+    reported_groups, groups = report.summary.groups, part.state.summary.groups
+    is_same_attempt = part.attempt == report.attempt
+    if new_ids is None and part.state.stored.scale in (scale, None) and (groups is None or is_same_attempt):
+        return part
+    regroup: Regroup = ungroup
+    if groups is not None and reported_groups is not None:
+        if new_ids is None:
+            new_ids = np.arange(len(reported_groups), dtype=np.uint32)
+        if is_same_attempt:
+            regroup = partial(renumber_groups, new_ids)
+        else:  # The rows may have come in another order this time, and the groups then got other ids.
+            regroup = partial(_regroup_again, deepcopy(reported_groups).renumber(groups, 1), new_ids)
+    store = Store(options)
+    store.scale = scale
+    store.rewrite(part.runs, regroup)
+    store.finish()
+    return replace(part, state=State(part.state.summary, store.stored()))
+
+
+def _regroup_again(reported_ids: Array, new_ids: Array, rows: Rows) -> Rows:
+    rows = renumber_groups(reported_ids, rows)
+    assert rows.groups is not None
+    if rows.groups.max(initial=0) >= len(new_ids):  # A key that the reported attempt did not have.
+        raise InputError(_OTHER_ROWS)
+    return renumber_groups(new_ids, rows)

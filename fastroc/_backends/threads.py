@@ -1,0 +1,34 @@
+"""The back end of one process. The source is a single part, because threads can share one state as they read."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from .._engine.scale import Scale
+from .._engine.store import SortedRows
+from .._options import Options
+from .._readers.batch import Request
+from .._readers.source import Source
+from .backend import OpenedPart, ReadPart
+
+
+class ThreadsBackend:
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source = source
+        self._options = options
+
+    def split(self, request: Request) -> list[Source]:
+        return [self._source]
+
+    @staticmethod
+    def open(part: Source) -> OpenedPart:
+        return OpenedPart(part)
+
+    def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+        return list(map(partial(function, self._options), *arguments))
+
+    def collect(self, handles: Sequence[Any]) -> Iterable[Any]:
+        return handles
+
+    def exchange(self, parts: Sequence[ReadPart], scale: Scale, reserved: int) -> SortedRows:
+        return SortedRows.of_runs([run for part in parts for run in part.runs], scale, self._options, reserved)

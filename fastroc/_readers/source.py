@@ -1,0 +1,107 @@
+"""A source: whatever `data=` is, as parts that threads can read side by side."""
+
+from collections.abc import Callable, Iterable
+from io import IOBase
+from itertools import chain, islice
+from sys import modules
+from typing import TYPE_CHECKING, Any
+
+from .._engine.threads import each
+from ..errors import InputError
+from .batch import Batch, Part, Request
+from .foreign import library
+from .once import MAKE_ANEW, begun, items_of
+from .sources import as_paths, batches
+
+if TYPE_CHECKING:
+    from .paths import File
+
+ReadPart = Callable[[int, Iterable[Batch | None], int | None], None]
+"""Takes a part's number, its batches, and how many threads it may use for each batch."""
+
+
+class Source:
+    """The value of `data=`. Paths are listed once, when it is made. Nothing else is read until `read`."""
+
+    def __init__(self, data: Any) -> None:
+        if isinstance(data, IOBase):
+            raise InputError("data= cannot be an open file: pass its path")
+        self._is_iterator = hasattr(data, "__next__") and not _is_library_reader(data)
+        self.data = _peeked(data) if self._is_iterator else data
+        """None if the caller passed arrays."""
+        self.files = None if data is None else _files_of(self.data)
+        """The files that it is, if it is any."""
+
+    @property
+    def can_be_read_again(self) -> bool:
+        """Whether it is known to give the same rows a second time."""
+        return self.files is not None and not any(file.is_pipe for file in self.files)
+
+    def known_rows(self) -> int:
+        """How many rows the footers of its Parquet files promise."""
+        if not self.files:
+            return 0
+        from .parquet import parquet_rows
+
+        return sum(map(parquet_rows, self.files))
+
+    def read(
+        self,
+        read_part: ReadPart,
+        request: Request,
+        most_rows: int,
+        threads: int | None,
+        on_saved_state: "Callable[[File], None]",
+    ) -> None:
+        """Call `read_part` for each part. Files have many, which threads share. Anything else is one part.
+
+        Without `data=`, the one batch is None: the caller's arrays hold the rows.
+        """
+        begun_before = begun()
+        try:
+            if self.files is None:
+                read_part(0, [None] if self.data is None else batches(self.data, request, most_rows), threads)
+                return
+            from .changes import unchanged
+            from .files import file_parts
+
+            def read_on_one_thread(numbered: tuple[int, Part]) -> None:
+                number, part = numbered
+                read_part(number, part(), 1)
+
+            with unchanged(self.files):
+                each(read_on_one_thread, enumerate(file_parts(self.files, request, on_saved_state)), threads)
+        except InputError as error:
+            if self._is_iterator or begun() > begun_before:
+                error.args = (f"{error}. {MAKE_ANEW}",)
+            raise
+
+
+def _is_library_reader(data: Any) -> bool:
+    return bool(library(data)) or hasattr(type(data), "__arrow_c_stream__")
+
+
+def _peeked(iterator: Any) -> Any:
+    """An iterator of paths as a list, and one of batches as it is. Only its first item tells which it is."""
+    items = items_of(iterator, "the data")
+    first = list(islice(items, 1))
+    return [*first, *items] if as_paths(first) or _is_file_list(first) else chain(first, items)
+
+
+def _files_of(data: Any) -> "list[File] | None":
+    if _is_file_list(data):
+        return list(data)
+    paths = as_paths(data)
+    if paths is None:
+        return None
+    from .paths import list_files
+
+    return list_files(paths)
+
+
+def _is_file_list(data: Any) -> bool:
+    """Whether it is files that `list_files` gave."""
+    paths = modules.get(f"{__package__}.paths")  # Importing it loads PyArrow, and without it there is no File.
+    if paths is None or not isinstance(data, list | tuple) or not data:
+        return False
+    return all(isinstance(item, getattr(paths, "File", ())) for item in data)

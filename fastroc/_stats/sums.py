@@ -1,0 +1,281 @@
+"""The sums that metrics are made of, as a table with a row for each group. Ungrouped rows are group 0.
+
+Each kind of sum takes one pass over the sorted rows, for all groups at once. It is made when first asked for.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.lazy import lazy
+from .._base.types import Array
+from .._engine import sweep_kernels
+from .._engine.block import ROWS, WEIGHT, Block, changes, full_masses
+from .._engine.pieces import Pieces
+from .._engine.scale import Scale
+from .._engine.sweep import BlockSums, Carry, block_details, block_totals
+from .._engine.sweep_kernels import GAP, NEGATIVES, POSITIVES, PRECISION, RIGHT, WRONG
+from .._rows.values import check_total_weight
+from ..errors import InputError
+from .basis import Basis
+from .intervals import Spread, delong_term
+from .ratio import ratio
+from .reduce import PieceSums, reduce_pieces
+
+NEEDS_EXACT_SCORES = "log loss, Brier's score and calibration need the exact scores: use an Accumulator"
+
+_ROW_COUNT = WRONG + 1
+"""The column that `block_totals` adds where rows have weights."""
+_SPREADS = (sweep_kernels.SPREAD_POSITIVES, sweep_kernels.SPREAD_NEGATIVES)
+_SQUARES = (sweep_kernels.SQUARES_POSITIVES, sweep_kernels.SQUARES_NEGATIVES)
+
+_FEW_GROUPS = 1 << 20
+"""Up to this many groups, a pass keeps every sum that it finds, and not just those that were asked for."""
+
+
+class ScoredRows(NamedTuple):
+    """Some rows, as a function of `Sums.mean_of` is given them. The scores are its own, to change in place."""
+
+    scores: Array
+    is_positive: Array
+    lower: bool
+    """Whether low scores point to the positive class."""
+
+
+RowFunction = Callable[[ScoredRows], Array]
+"""Gives a float for each row. It may run on a cluster, so it must pickle."""
+
+
+class Span(NamedTuple):
+    """The stretch of a curve that one piece has."""
+
+    before: Carry
+    """The tp and fp of the piece's first group, before the piece."""
+    after: Carry
+    """The tp and fp of its last group, at its end."""
+    points: int
+
+
+class _Totals:
+    """What the first pass finds: the size of each class, and the AUC."""
+
+    def __init__(self, pieces: Pieces, groups: range, weighted: bool) -> None:
+        self._first_group = groups.start
+        count_type = np.float64 if weighted else np.int64
+        self.positives = np.zeros(len(groups), count_type)
+        self.negatives = np.zeros(len(groups), count_type)
+        self.rows = np.zeros(len(groups), np.int64) if weighted else None
+        self.auc = np.empty(len(groups))
+        self.auc.fill(np.nan)
+        self.pieces = reduce_pieces(pieces, block_totals, _combine_totals, self._store)
+        if weighted and not pieces.squared:
+            for weights in self.positives, self.negatives:
+                check_total_weight(weights.item() if len(groups) == 1 else weights.min(where=weights > 0, initial=1))
+
+    def _store(self, group: Any, sums: Any) -> None:
+        at = group - self._first_group
+        self.positives[at] = sums[POSITIVES]
+        self.negatives[at] = sums[NEGATIVES]
+        self.auc[at] = _exact_ratio(sums[RIGHT], sums[RIGHT] + sums[WRONG])
+        if self.rows is not None:
+            self.rows[at] = sums[_ROW_COUNT]
+
+
+def _combine_totals(earlier: list[Any], later: list[Any]) -> list[Any]:
+    """Every earlier row outranks every later one, which adds the pairs between the two. A pair counts twice."""
+    sums = [a + b for a, b in zip(earlier, later, strict=True)]
+    sums[RIGHT] += 2 * earlier[POSITIVES] * later[NEGATIVES]
+    sums[WRONG] += 2 * earlier[NEGATIVES] * later[POSITIVES]
+    if isinstance(sums[POSITIVES], int) and sums[POSITIVES] + sums[NEGATIVES] >= 2**63:
+        raise InputError("there are 2**63 rows or more, which is past the limit")
+    return sums
+
+
+def _exact_ratio(top: Any, bottom: Any) -> Any:
+    """Python divides large integers without rounding them first, and NumPy does not."""
+    if not isinstance(top, np.ndarray):
+        return top / bottom if bottom else np.nan
+    quotients = ratio(top.astype(np.float64, copy=False), bottom.astype(np.float64, copy=False))
+    if top.dtype.kind != "f":
+        for i in np.flatnonzero(bottom > 2**53):
+            quotients[i] = int(top[i]) / int(bottom[i])
+    return quotients
+
+
+def _combine_details(earlier: list[float], later: list[float]) -> list[float]:
+    return [max(a, b) if column == GAP else a + b for column, (a, b) in enumerate(zip(earlier, later, strict=True))]
+
+
+def _sum_over_rows(function: RowFunction, by_weight: bool, scale: Scale, block: Block) -> BlockSums:
+    values = function(ScoredRows(scale.floats(block.codes()), (block.keys & 1).astype(bool), scale.lower))
+    values = np.asarray(values, np.float64)
+    if block.masses is not None:
+        counts_rows = block.masses.dtype.kind == "f" and not by_weight
+        values *= full_masses(block.masses)[:, ROWS] if counts_rows else block.masses[:, WEIGHT]
+    group_starts = block.offsets[:-1][changes(block.segments >> 1)]
+    return BlockSums(block.groups(), np.add.reduceat(values, group_starts)[:, None])
+
+
+class SumTable:
+    """The sums of a range of groups. A group's position in it is its id less that of the first."""
+
+    def __init__(self, pieces: Pieces, basis: Basis, groups: range) -> None:
+        self.basis = basis
+        self.groups = groups
+        self._pieces: Pieces | None = pieces
+        self._details: dict[int, Array] = {}
+        self._row_sums: dict[tuple[RowFunction, bool], Array] = {}
+
+    @property
+    def is_closed(self) -> bool:
+        return self._pieces is None
+
+    @property
+    def pieces(self) -> Pieces:
+        self.check_open()
+        assert self._pieces is not None
+        return self._pieces
+
+    def check_open(self) -> None:
+        if self._pieces is None:
+            raise InputError("this result is closed: read what you need before closing it")
+
+    def narrowed(self, positions: range, basis: Basis) -> "SumTable":
+        """A table of its own for some neighbouring groups."""
+        groups = self.groups[positions.start : positions.stop]
+        return SumTable(self.pieces.of_groups(groups), basis, groups)
+
+    def close(self) -> None:
+        """Let go of the rows. Sums that have been made stay."""
+        self._pieces = None
+
+    @lazy
+    def totals(self) -> _Totals:
+        return _Totals(self.pieces, self.groups, self.basis.weighted)
+
+    @lazy
+    def spans(self) -> dict[int, Span]:
+        """For each piece that has rows, by its number."""
+        return {number: _span(piece) for number, piece in self.totals.pieces.items()}
+
+    def detail(self, column: int) -> Array:
+        """A column of the sweep's `details`. They take a second pass, which needs the totals."""
+        if column not in self._details:
+            self._details = self._sweep_details(self._details_to_keep(column)) | self._details
+        return self._details[column]
+
+    def _details_to_keep(self, asked: int) -> set[int]:
+        for_variance = {*_SPREADS, *(_SQUARES if self.basis.has_sampling_weights else ())}
+        if len(self.groups) == 1 and asked in for_variance:  # These alone are quicker to find.
+            return for_variance
+        if len(self.groups) <= _FEW_GROUPS:
+            return {*for_variance, PRECISION, GAP}
+        return {PRECISION, *(for_variance if asked in for_variance else [asked])}
+
+    def _sweep_details(self, columns: set[int]) -> dict[int, Array]:
+        totals, first_group = self.totals, self.groups.start
+        details = {column: np.zeros(len(self.groups)) for column in columns}
+
+        def arguments(number: int) -> tuple[Any, ...]:
+            piece = totals.pieces[number]
+            at = slice(piece.first_group - first_group, piece.last_group - first_group + 1)
+            wholes = _wholes(totals.positives[at], totals.negatives[at], totals.auc[at])
+            return _span(piece).before, wholes, self.basis.has_sampling_weights, PRECISION in columns
+
+        def store(group: Any, sums: Any) -> None:
+            at = group - first_group
+            for column, values in details.items():
+                values[at] = sums[column]
+
+        reduce_pieces(self.pieces, block_details, _combine_details, store, arguments, totals.pieces)
+        return details
+
+    def row_sums(self, function: RowFunction, *, by_weight: bool = True) -> Array:
+        """Each group's sum of a function of its rows."""
+        if self.basis.bins is not None:
+            raise InputError(NEEDS_EXACT_SCORES)
+        if (function, by_weight) not in self._row_sums:
+            row_sums = np.zeros(len(self.groups))
+
+            def store(group: Any, sums: Any) -> None:
+                row_sums[group - self.groups.start] = sums[0]
+
+            sum_block = partial(_sum_over_rows, function, by_weight, self.basis.scale)
+            reduce_pieces(self.pieces, sum_block, lambda earlier, later: [earlier[0] + later[0]], store)
+            self._row_sums[function, by_weight] = row_sums
+        return self._row_sums[function, by_weight]
+
+
+def _span(piece: PieceSums) -> Span:
+    before = (0, 0) if piece.before is None else (piece.before[POSITIVES], piece.before[NEGATIVES])
+    return Span(before, (piece.after[POSITIVES], piece.after[NEGATIVES]), piece.points)
+
+
+def _wholes(positives: Array, negatives: Array, auc: Array) -> Array:
+    """What the sweep must know of whole groups to find their details. What is undefined is 0."""
+    wholes = np.zeros((len(auc), 3))
+    per_positive, per_negative, defined_auc = wholes.T
+    np.divide(1.0, positives, out=per_positive, where=positives > 0)
+    np.divide(1.0, negatives, out=per_negative, where=negatives > 0)
+    np.fmax(auc, 0.0, out=defined_auc)
+    return wholes
+
+
+class Sums(NamedTuple):
+    """Some rows of a `SumTable`: what a metric is computed from. Each member is an array, or for one row a number."""
+
+    table: SumTable
+    positions: int | slice | Array
+
+    @property
+    def positives(self) -> Any:
+        """The number of positive rows, or the sum of their weights."""
+        return self.table.totals.positives[self.positions]
+
+    @property
+    def negatives(self) -> Any:
+        return self.table.totals.negatives[self.positions]
+
+    @property
+    def rows(self) -> Any:
+        rows = self.table.totals.rows
+        return self.positives + self.negatives if rows is None else rows[self.positions]
+
+    @property
+    def auc(self) -> Any:
+        """The share of positive-negative pairs that are in the right order, with ties counted half."""
+        return self.table.totals.auc[self.positions]
+
+    @property
+    def precision_sum(self) -> Any:
+        """The sum, over the positive rows, of the precision at each one's score."""
+        return self.table.detail(PRECISION)[self.positions]
+
+    @property
+    def largest_gap(self) -> Any:
+        """The largest |tpr - fpr| at any threshold."""
+        return self.table.detail(GAP)[self.positions]
+
+    def mean_of(self, function: RowFunction) -> Any:
+        """The weighted mean of a function of the rows."""
+        return ratio(self.table.row_sums(function)[self.positions], self.positives + self.negatives)
+
+    def spread(self) -> Spread:
+        """How the AUC varies from sample to sample."""
+        basis = self.table.basis
+        if basis.why_no_interval:
+            raise InputError(basis.why_no_interval)
+        if basis.spread is not None:
+            return basis.spread
+        variance, sizes = 0.0, []
+        for total, spread, squares in zip(
+            (1.0 * self.positives, 1.0 * self.negatives), _SPREADS, _SQUARES, strict=True
+        ):
+            size = total
+            if basis.has_sampling_weights:  # Kish's effective number of rows.
+                size = ratio(total * total, self.table.detail(squares)[self.positions])
+            variance = variance + delong_term(self.table.detail(spread)[self.positions], total, size)
+            sizes.append(size)
+        return Spread.of_rows(variance, *sizes)
