@@ -6,10 +6,10 @@ from ._api.bootstrap import bootstrap as bootstrap
 from ._api.classes import evaluate_classes as evaluate_classes
 from ._api.compare import compare as compare
 from ._api.compare import compare_unpaired as compare_unpaired
-from ._api.evaluate import average_precision as average_precision
 from ._api.evaluate import evaluate as evaluate
-from ._api.evaluate import roc_auc as roc_auc
 from ._api.matrix import confusion_matrix as confusion_matrix
+from ._api.one_number import average_precision as average_precision
+from ._api.one_number import roc_auc as roc_auc
 from ._readers.files import is_saved_state as is_saved_state
 from ._readers.paths import File as File
 from ._readers.paths import list_files as list_files

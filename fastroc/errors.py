@@ -28,3 +28,8 @@ def warn(message: str, category: type[Warning] = UndefinedWarning) -> None:
         level += 1
         frame = frame.f_back
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_no_auc(has_rows: bool) -> None:
+    found = "there is only one class" if has_rows else "there are none"
+    warn(f"the AUC is NaN: it needs both positive and negative rows, and {found}")

@@ -18,11 +18,10 @@ from .._results.groups import Groups
 from .._results.of_rows import result_of
 from .._rows.read import no_rows_error
 from .._rows.roles import Roles
-from .._rows.small import small_rows
 from .._state.binning import Bins
-from .._state.draft import Draft, with_bins_settled, with_rows_sorted
+from .._state.draft import with_bins_settled, with_rows_sorted
 from .._state.merging import merged
-from .._state.reading import with_source
+from .._state.reading import with_small_batch, with_source
 from .._state.state import ColumnNames, State, Summary, group_bytes
 from ..errors import InputError
 
@@ -32,8 +31,6 @@ if TYPE_CHECKING:
     Result = typing_extensions.TypeVar("Result", bound=Evaluation | Groups, default=Evaluation, covariant=True)
 else:
     Result = TypeVar("Result", covariant=True)  # Python 3.11 has no defaults for type variables.
-
-_ZERO_AND_ONE = {0: False, 1: True}
 
 
 class Accumulator(Generic[Result]):
@@ -109,16 +106,11 @@ class Accumulator(Generic[Result]):
         state = self._open_state
         weight = self._weight if weight is None else weight
         by = self._by if by is None else by
-        if data is None and weight is None and by is None and _may_skip_checks(state.summary):
-            options = state.summary.options
-            small = small_rows(label, score, None, options)
-            if small is not None:
-                draft = Draft(state)
-                draft.add(small.rows, small.scale, options.threads, borrowed=True)
-                self._state = draft.state()
-                return self
-        roles = Roles.of({"label": label}, {"score": score}, are_names=data is not None, weight=weight, by=by)
-        self._state = with_source(state, Source(data), roles)
+        updated = with_small_batch(state, label, score, weight, by) if data is None else None
+        if updated is None:
+            roles = Roles.of({"label": label}, {"score": score}, are_names=data is not None, weight=weight, by=by)
+            updated = with_source(state, Source(data), roles)
+        self._state = updated
         return self
 
     def merge(self, other: "Accumulator[Any]") -> Self:
@@ -267,13 +259,6 @@ class BinnedAccumulator(Accumulator[Result]):
         **options: Unpack[ScoreOptions],
     ) -> None:
         self._start(Bins.of(thresholds, bins), weight, by, options)
-
-
-def _may_skip_checks(summary: Summary) -> bool:
-    """Whether a small batch of 0/1 labels would change nothing in a summary, and so may take the small-call path."""
-    columns = summary.columns
-    has_only_label_and_score = columns is not None and not columns.weighted and not columns.by
-    return has_only_label_and_score and summary.identities.has_random and summary.labels.is_positive == _ZERO_AND_ONE
 
 
 def _accumulator_of(state: State) -> Accumulator[Any]:

@@ -167,7 +167,6 @@ def _measure_rate(name: str, settings: Mapping[str, Any]) -> _Measure:
 def _gain(values: list[Any]) -> float:
     """The first model's value, less the baseline's if there is one."""
     try:
-        numbers = [float(value) for value in values]
+        return float(values[0]) - (float(values[1]) if len(values) == 2 else 0.0)
     except (TypeError, ValueError):
         raise InputError(f"the metric must give one number, and gave {shown(values[0])}") from None
-    return numbers[0] - sum(numbers[1:])

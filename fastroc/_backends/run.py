@@ -61,7 +61,9 @@ def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summa
     parts = backend.map(partial(_read_part, backend.open, roles), backend.split(roles.request(options)))
     reports = list(backend.collect(backend.map(_report, parts)))
 
-    summary = reports[0].summary._replace(options=replace(options, client=None) if options.client else options)
+    summary = reports[0].summary
+    if summary.options is not options:  # A task on a cluster has options of its own.
+        summary = summary._replace(options=replace(options, client=None))
     new_ids: list[Array | None] = [None]  # The groups of the first part keep their ids.
     for report in reports[1:]:
         summary, ids = merged_summaries(summary, report.summary)

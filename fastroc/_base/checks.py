@@ -1,7 +1,6 @@
 """Checks of single arguments."""
 
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from math import inf
 from numbers import Integral, Real
 from typing import Any
@@ -42,6 +41,8 @@ def refuse_unknown_options(function: str, given: Iterable[str], known: Collectio
     """For a function with `**options`, of which Python cannot say that it lacks one."""
     for name in given:
         if name not in known:
+            from difflib import get_close_matches
+
             nearest = get_close_matches(name, known, 1)
             hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
             raise ArgumentError(

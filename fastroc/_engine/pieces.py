@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
@@ -105,7 +105,8 @@ class Pieces:
     def of_groups(self, groups: range) -> "Pieces":
         """The pieces of some neighbouring groups alone."""
         low, high = (2 * groups.start, 0), (2 * groups.stop, 0)
-        return replace(self, cuts=[low, *self.cuts[bisect_right(self.cuts, low) : bisect_left(self.cuts, high)], high])
+        inner_cuts = self.cuts[bisect_right(self.cuts, low) : bisect_left(self.cuts, high)]
+        return Pieces(self.holder, [low, *inner_cuts, high], self.squared)
 
     def map(
         self,
@@ -115,7 +116,8 @@ class Pieces:
         which: Iterable[int] | None = None,
     ) -> list[Any]:
         """See `Holder.map`. `which` are the pieces to visit, if not all."""
-        tasks = [(i, self.cuts[i], self.cuts[i + 1]) for i in (range(len(self)) if which is None else which)]
+        cuts = self.cuts
+        tasks = [(i, cuts[i], cuts[i + 1]) for i in (range(len(cuts) - 1) if which is None else which)]
         return self.holder.map(partial(_on_squares, function) if self.squared else function, tasks, arguments, then)
 
 

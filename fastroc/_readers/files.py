@@ -26,10 +26,14 @@ _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 """A file with such a name is never tried as text, so that damage to its first bytes is reported as damage."""
 
 
+def is_one_part(file: File) -> bool:
+    return not file.is_pipe and file.size < _SMALL_FILE_BYTES
+
+
 def file_parts(files: Sequence[File], request: Request, on_state: Callable[[File], None]) -> Iterator[Part]:
     """The parts of some files, in order. Saved states go to `on_state` instead."""
     for file in files:
-        if not file.is_pipe and file.size < _SMALL_FILE_BYTES:
+        if is_one_part(file):
             yield partial(_read_small_file, file, request, on_state)
             continue
         with reading(file.name):

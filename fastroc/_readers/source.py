@@ -63,12 +63,14 @@ class Source:
                 read_part(0, [None] if self.data is None else batches(self.data, request, most_rows), threads)
                 return
             from .changes import unchanged
-            from .files import file_parts
+            from .files import file_parts, is_one_part
 
             def read_on_one_thread(numbered: tuple[int, Part]) -> None:
                 number, part = numbered
                 read_part(number, part(), 1)
 
+            if len(self.files) == 1 and is_one_part(self.files[0]):
+                threads = 1  # Starting another would take as long as reading it.
             with unchanged(self.files):
                 each(read_on_one_thread, enumerate(file_parts(self.files, request, on_saved_state)), threads)
         except InputError as error:

@@ -23,7 +23,7 @@ from .._stats.metrics import find_metric, metrics_shown_in
 from .._stats.sums import NEEDS_EXACT_SCORES, Sums, SumTable
 from .._stats.thinning import thinned
 from .._stats.thresholds import as_thresholds, refuse_inside_bins, refuse_nan
-from ..errors import InputError, warn
+from ..errors import InputError, warn_no_auc
 from .holding import Holding
 
 if TYPE_CHECKING:
@@ -35,11 +35,6 @@ _SMALL_CURVE_BYTES = 1 << 20
 """A thinned curve up to this size is given whatever the memory limit."""
 _COUNT_ROUNDING, _WEIGHT_ROUNDING = 1e-15, 1e-12
 """`auc_bounds` are this much wider, so that rounding never puts the truth outside."""
-
-
-def warn_no_auc(has_rows: bool) -> None:
-    found = "there is only one class" if has_rows else "there are none"
-    warn(f"the AUC is NaN: it needs both positive and negative rows, and {found}")
 
 
 class Evaluation(Holding, Shown):
@@ -54,7 +49,12 @@ class Evaluation(Holding, Shown):
 
     def close(self) -> None:
         super().close()
-        vars(self).pop("_squared_weights", None)
+        for holds_rows in "_curve", "_curve_of_squares":
+            vars(self).pop(holds_rows, None)
+
+    @lazy
+    def _curve(self) -> Curve:
+        return Curve(self._table)
 
     @property
     def rows(self) -> int:
@@ -76,7 +76,7 @@ class Evaluation(Holding, Shown):
     @property
     def distinct_scores(self) -> int:
         """How many different scores the rows have."""
-        return len(Curve(self._table)) - 1
+        return len(self._curve) - 1
 
     @property
     def effective_size(self) -> float:
@@ -131,7 +131,7 @@ class Evaluation(Holding, Shown):
         if bins is None or bins.lossless or isnan(auc):
             return auc, auc
         rounding = _WEIGHT_ROUNDING if self.weighted else _COUNT_ROUNDING
-        reach = Curve(self._table).tied_share() / 2 + rounding  # A tied pair counts half, and may be 0 or 1.
+        reach = self._curve.tied_share() / 2 + rounding  # A tied pair counts half, and may be 0 or 1.
         return max(auc - reach, 0.0), min(auc + reach, 1.0)
 
     def auc_interval(self, level: float = 0.95, method: IntervalMethod = "score") -> Interval[float]:
@@ -158,7 +158,7 @@ class Evaluation(Holding, Shown):
             raise InputError(f"the range ({low}, {high}) must go from low to high")
         if isnan(self.auc):
             return nan
-        area = Curve(self._table).area(along_fpr, low, high)
+        area = self._curve.area(along_fpr, low, high)
         if not standardized:
             return area
         width, middle = high - low, (low + high) / 2
@@ -174,7 +174,7 @@ class Evaluation(Holding, Shown):
             raise InputError(NEEDS_EXACT_SCORES)
         choose("strategy", strategy, "quantile", "uniform")
         bin_count = whole_number("bins", bins, 1, MOST_BINS)
-        return calibration_table(Curve(self._table), bin_count, strategy == "uniform")
+        return calibration_table(self._curve, bin_count, strategy == "uniform")
 
     @overload
     def at(self, threshold: Threshold) -> Confusion[float]: ...
@@ -186,7 +186,7 @@ class Evaluation(Holding, Shown):
         if not self.rows:
             none = np.zeros(thresholds.shape, np.int64)
             return Confusion(tp=none, fp=none, fn=none, tn=none, threshold=thresholds if thresholds.ndim else threshold)
-        curve, bins = Curve(self._table), self._table.basis.bins
+        curve, bins = self._curve, self._table.basis.bins
         if bins is not None:
             refuse_inside_bins(thresholds.reshape(-1), curve, bins)
         refuse_nan(thresholds, curve)
@@ -209,14 +209,14 @@ class Evaluation(Holding, Shown):
             at_least, at_most: bounds on other rates, such as `at_most={"fpr": 0.01}`.
         """
         goal = Goal.of(maximize, minimize, at_least, at_most)
-        return self._with_squares(find_best(Curve(self._table), goal))
+        return self._with_squares(find_best(self._curve, goal))
 
     def curve(self, max_points: int | None = None) -> Confusion[Array]:
         """A point for each distinct score, from nothing predicted to everything, as a `Confusion` of arrays.
 
         `max_points` keeps true points, with both ends, so that the ROC and precision-recall curves keep their shape.
         """
-        curve, options = Curve(self._table), self._table.basis.options
+        curve, options = self._curve, self._table.basis.options
         most = len(curve) if max_points is None else whole_number("max_points", max_points, 2, inf)
         size = _POINT_BYTES * min(most, len(curve))
         if size > options.limit and (max_points is None or size > _SMALL_CURVE_BYTES):
@@ -232,18 +232,18 @@ class Evaluation(Holding, Shown):
     def iter_curve(self) -> Iterator[Confusion[Array]]:
         """The whole curve, of any length, in consecutive stretches."""
         pieces_at_once = 2 * thread_count(self._table.basis.options.threads)
-        return map(self._with_squares, Curve(self._table).piece_by_piece(pieces_at_once))
+        return map(self._with_squares, self._curve.piece_by_piece(pieces_at_once))
 
     def _with_squares(self, points: Confusion[Any]) -> Confusion[Any]:
         """Under sampling weights, give points the sums of squared weights that their intervals need."""
         basis = self._table.basis
         if basis.has_sampling_weights and basis.dependence is None:
-            set_squares(points, _points_at(Curve(self._squared_weights), np.asarray(points.threshold)))
+            set_squares(points, _points_at(self._curve_of_squares, np.asarray(points.threshold)))
         return points
 
     @lazy
-    def _squared_weights(self) -> SumTable:
-        return SumTable(replace(self._table.pieces, squared=True), self._table.basis, self._table.groups)
+    def _curve_of_squares(self) -> Curve:
+        return Curve(SumTable(replace(self._table.pieces, squared=True), self._table.basis, self._table.groups))
 
     def to_dict(self) -> dict[str, Any]:
         """The counts and the metrics that any scores have, as Python numbers."""

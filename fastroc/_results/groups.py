@@ -198,7 +198,7 @@ class Groups(Holding, ByKey[Evaluation]):
 
     def _result_at(self, position: int) -> Evaluation:
         dropped = int(self._dropped_by_position[position]) if self._dropped.tallies else 0
-        origin = self._origin if self._are_classes else self._origin._replace(group=position)
+        origin = self._origin if self._are_classes else Origin(self._origin.call, position)
         basis = self._table.basis._replace(dropped=dropped, origin=origin)
         return Evaluation(self._table.narrowed(range(position, position + 1), basis))
 

@@ -49,6 +49,8 @@ class Dropped:
         return cls(total, (Tally(groups, counts[groups]),))
 
     def __add__(self, other: "Dropped") -> "Dropped":
+        if not other.total and not other.tallies:
+            return self
         tallies = self.tallies + other.tallies
         return Dropped(self.total + other.total, _fewer(tallies) if len(tallies) > _MOST_TALLIES else tallies)
 

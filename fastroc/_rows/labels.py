@@ -48,6 +48,8 @@ class SeenLabels(NamedTuple):
 
 
 NO_LABELS_SEEN = SeenLabels({})
+ZERO_AND_ONE = {0: False, 1: True}
+"""The usual `SeenLabels.is_positive`."""
 
 
 def fold(label: Any) -> Any:
@@ -102,6 +104,10 @@ class LabelReader:
     def read(self, column: Column, place: Callable[[int], str], threads: int | None) -> Array:
         """Whether each row is positive. The column has no missing values."""
         values, label_of = _as_numbers(column)
+        if column.categories is None and not column.decimals and self.seen.is_positive == ZERO_AND_ONE:
+            as_before = _match_two(values, values.dtype.type(1), values.dtype.type(0), threads)
+            if as_before is not None:
+                return as_before
         distinct = [values[0]]
         second_row = _first_row_without(values, distinct)
         if second_row is not None:

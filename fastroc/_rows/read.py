@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from .._base.types import Array
+from .._engine import sizes
 from .._engine.threads import checkpoint
 from .._options import Options
 from .._readers.batch import Batch
@@ -198,8 +199,9 @@ class Reading(Generic[S]):
             yield rows
 
     def _leaves_nan_to_sink(self, given: Columns) -> bool:
+        """Whether that saves a pass over the scores. A few are searched here, in less time than the sink would take."""
         is_simple = given.weight is None and not given.by and self._options.missing == "raise"
-        return self.sink.finds_nan and given.is_whole_source and is_simple
+        return self.sink.finds_nan and given.is_whole_source and is_simple and len(given) > sizes.BUCKET
 
     def _count_dropped(self, gaps: Gaps, groups: Array | None) -> None:
         assert gaps.anywhere is not None

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,9 @@ from .._readers.sources import at_index
 from ..errors import InputError
 
 MOST_KEY_COLUMNS = 64
+GROUP = "group"
+"""The name of a `by` column that has none of its own."""
+_NO_REQUEST = Request((), ())
 
 
 @dataclass(slots=True)
@@ -65,7 +67,10 @@ class Columns:
 
 def width(columns: Sequence[Column]) -> int:
     """How many values some columns have in each row."""
-    return sum([1 if column.is_text else prod(column.values.shape[1:]) for column in columns])
+    total = 0
+    for column in columns:
+        total += column.values.shape[1] if getattr(column.values, "ndim", 1) == 2 else 1
+    return total
 
 
 def _one_by_one(columns: Sequence[Column]) -> Iterator[Column]:
@@ -106,7 +111,7 @@ class Roles:
         cluster: Any = None,
         classes: Collection[Any] | None = None,
     ) -> "Roles":
-        by_columns = _key_columns(by, "by", "group", are_names)
+        by_columns = _key_columns(by, "by", GROUP, are_names)
         cluster_columns = _key_columns(cluster, "cluster", "cluster", are_names)
         if are_names:
             for title, name in (*labels.items(), *scores.items()):
@@ -118,7 +123,7 @@ class Roles:
     def request(self, options: Options) -> Request:
         """What to ask a reader for. Array-likes need no reader."""
         if not self.are_names:
-            return Request((), ())
+            return _NO_REQUEST
         numbers = dict.fromkeys([*self.scores.values(), *column_names(self.weight)])
         categories = dict.fromkeys([*self.labels.values(), *self.by.values(), *self.cluster.values()])
         return Request(tuple(numbers), tuple(categories), options.encoding, options.header)
@@ -127,6 +132,8 @@ class Roles:
         """The named columns of a batch or, given None, the array-likes themselves."""
 
         def read(arguments: Mapping[Any, Any]) -> list[Column]:
+            if not arguments:
+                return []
             if batch is None:
                 return [as_column(values, str(title)) for title, values in arguments.items()]
             return [column_in(batch, name) for name in arguments.values()]
@@ -167,8 +174,9 @@ def _check_name(name: Any, role: str) -> str | int:
 
 
 def _check_lengths(first: Column, others: Sequence[Column]) -> None:
+    rows = len(first.values)
     for other in others:
-        if len(other) != len(first):
+        if len(other.values) != rows:
             raise InputError(
                 f"{first.name} has {len(first):,} rows but {other.name} has {len(other):,}: "
                 "columns pair by position, so their lengths must be equal"

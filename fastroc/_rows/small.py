@@ -14,25 +14,37 @@ from .._engine.check_kernels import all_within, has_nan, match_labels
 from .._engine.scale import Scale, scale_of
 from .._options import DEFAULTS, Options
 from .._readers.arrays import as_column
+from .._readers.column import Column
 from .._readers.queries import is_lazy
 from .labels import native
+from .roles import GROUP
 from .values import HEAVIEST, LIGHTEST
 
-_HARMLESS_OPTIONS = frozenset({"missing", "threads", "spill_dir", "encoding", "header"})
-"""They mean nothing for a few clean rows. An option that is not named in this file rules the path out."""
+_HARMLESS_OPTIONS = frozenset({"direction", "missing", "threads", "spill_dir", "encoding", "header"})
+"""They mean nothing for a few clean rows, or are honoured here. An option that this file does not name rules it out."""
 
 _AMPLE_MEMORY = 1 << 26
 """Under a lower memory limit even a small call may have to spill."""
 
-_SCALES = {np.dtype(kind): scale_of(kind, False, 0) for kind in ("float16", "float32", "float64", "int32", "int64")}
+_SCORE_TYPES = ("float16", "float32", "float64", "int32", "int64")
+_SCALES = {
+    direction: {np.dtype(kind): scale_of(kind, direction == "lower", 0) for kind in _SCORE_TYPES}
+    for direction in ("higher", "lower")
+}
 _NUMBER_TYPES = {np.dtype(kind) for kind in ("int8", "int16", "int32", "int64", "uint8", "float32", "float64")}
 _BOOL = np.dtype(bool)
 
 
 class SmallRows(NamedTuple):
-    rows: Rows
-    """They may be the caller's arrays."""
+    """The arguments of `sort_small`. The arrays may be the caller's."""
+
+    scores: Array
+    is_positive: Array
     scale: Scale
+    masses: Array | None
+
+    def for_store(self, groups: Array | None) -> Rows:
+        return Rows(self.scores, self.is_positive, self.masses, groups)
 
 
 def small_rows(label: Any, score: Any, weight: Any, options: Options) -> SmallRows | None:
@@ -45,7 +57,7 @@ def small_rows(label: Any, score: Any, weight: Any, options: Options) -> SmallRo
     scores = score if type(score) is np.ndarray else _as_small_array(score, "score")
     if scores is None or scores.shape != labels.shape or scores.ndim != 1 or not 0 < len(scores) <= sizes.SMALL:
         return None
-    scale = _SCALES.get(scores.dtype)
+    scale = _SCALES[options.direction].get(scores.dtype)
     if scale is None:
         return None
     scores = native(scores)
@@ -55,9 +67,16 @@ def small_rows(label: Any, score: Any, weight: Any, options: Options) -> SmallRo
     if is_positive is None:
         return None
     if weight is None:
-        return SmallRows(Rows(scores, is_positive), scale)
+        return SmallRows(scores, is_positive, scale, None)
     masses = _positive_weights(weight, len(scores))
-    return None if masses is None else SmallRows(Rows(scores, is_positive, masses), scale)
+    return None if masses is None else SmallRows(scores, is_positive, scale, masses)
+
+
+def small_keys(by: Any, small: SmallRows) -> Column | None:
+    """The value of `by=` as a column, if it is one array with an integer for each of some small rows."""
+    if type(by) is np.ndarray and by.dtype.kind in "iu" and by.shape == small.scores.shape:
+        return Column(by, GROUP)
+    return None
 
 
 def _allows_small_path(options: Options, weighted: bool) -> bool:

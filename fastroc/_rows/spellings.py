@@ -89,7 +89,7 @@ class ListedClasses:
 
 def refuse_scores(name: str, labels: Sequence[object]) -> None:
     """Refuse a column of classes that has fractions in it."""
-    fractions = [label for label in labels if _is_fraction(label)]
+    fractions = list(filter(_is_fraction, labels))
     if fractions:
         raise InputError(
             f"{name} has values such as {listed(fractions, 3)}, which are scores and not classes: "

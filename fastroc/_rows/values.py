@@ -9,6 +9,8 @@ import numpy as np
 
 from .._base.text import shown
 from .._base.types import Array
+from .._engine import sizes
+from .._engine.check_kernels import has_nan
 from .._engine.scale import Scale, scale_of
 from .._engine.threads import each_slice
 from .._options import Options
@@ -113,7 +115,9 @@ def find_gaps(
 def _missing_rows(column: Column, classes: Collection[Any], threads: int | None) -> Array | None:
     values = column.values
 
-    def has_nan(rows: slice) -> bool:
+    def any_nan(rows: slice) -> bool:
+        if values.ndim == 1 and values.size <= sizes.BUCKET and values.itemsize <= 8:  # NumPy is slower to start.
+            return has_nan(native(values[rows]))
         return bool(values[rows].size and np.isnan(values[rows].min()))
 
     def means_missing(label: Any) -> bool:
@@ -124,7 +128,7 @@ def _missing_rows(column: Column, classes: Collection[Any], threads: int | None)
         missing_categories = [means_missing(label) for label in column.categories.objects()]
         if any(missing_categories):
             by_value = np.array(missing_categories)[values]
-    elif values.dtype.kind == "f" and any(each_slice(has_nan, len(values), threads)):
+    elif values.dtype.kind == "f" and any(each_slice(any_nan, len(values), threads)):
         by_value = np.isnan(values)
     missing = either(in_any_column(column.missing), in_any_column(by_value))
     return missing if missing is not None and missing.any() else None

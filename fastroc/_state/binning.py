@@ -161,7 +161,7 @@ class Binner:
         """Rows that are binned on a finer grid than the last do no harm, because `fit` bins everything again."""
         if scale.dtype.kind != "f":
             rows, scale = _as_floats(rows, scale)
-        if not self._store.runs and len(rows.scores) > 2 * _SCORES_A_BIN * self.bins.most:
+        if self.bins.lossless and not self._store.runs and len(rows.scores) > 2 * _SCORES_A_BIN * self.bins.most:
             self._fit_grid(rows.scores[: _SCORES_A_BIN * self.bins.most], scale)  # The rest then sorts faster.
         most_rows = _MOST_RUNS * sizes.RUN
         for batch in [rows] if len(rows.scores) <= most_rows else map(rows.take, slices(len(rows.scores), most_rows)):

@@ -67,6 +67,8 @@ class Draft:
 
 
 def with_rows_sorted(state: State, *, is_final: bool = False) -> State:
+    if not state.stored.waiting and state.summary.bins is None:
+        return state
     return Draft(state).sorted_state(is_final=is_final)
 
 

@@ -7,7 +7,7 @@ accumulator read have a random one too, which its copies, pickles and saved stat
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
@@ -44,12 +44,12 @@ class Identities:
         layers = list(self.layers)
         while layers and len(layers[-1]) <= 2 * len(new):
             new = {**layers.pop(), **new}
-        return replace(self, layers=(*layers, new))
+        return Identities((*layers, new), self.has_random)
 
     def with_random(self) -> "Identities":
         if self.has_random:
             return self
-        return Identities(self.adding({os.urandom(_IDENTITY_BYTES).hex(): ""}).layers, has_random=True)
+        return Identities(self.layers, has_random=True).adding({os.urandom(_IDENTITY_BYTES).hex(): ""})
 
     def refuse_files(self, files: Mapping[str, str]) -> None:
         """Refuse to read files whose rows are here."""

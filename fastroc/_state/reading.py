@@ -1,6 +1,7 @@
 """A state with the rows of a source added."""
 
 from functools import partial
+from typing import Any
 
 from .._engine.block import Rows
 from .._engine.runs import ends_in_nan
@@ -8,12 +9,14 @@ from .._engine.scale import ScaleError
 from .._engine.store import batch_rows
 from .._readers.source import Source
 from .._rows.keys import GroupIndex
+from .._rows.labels import ZERO_AND_ONE
 from .._rows.read import CheckedRows, Sink, read_rows
 from .._rows.roles import Roles
+from .._rows.small import small_keys, small_rows
 from ..errors import InputError
 from .draft import Draft
 from .identities import file_identities
-from .state import ColumnNames, State, joined_columns
+from .state import ColumnNames, State, Summary, joined_columns
 
 _ROW_BYTES = 9
 """At most, for a score and a label. A weight and each key take `_COLUMN_BYTES` more."""
@@ -25,22 +28,29 @@ def with_source(state: State, source: Source, roles: Roles, *, is_final: bool = 
     summary = state.summary
     new_columns = ColumnNames.of(roles)
     columns = joined_columns(summary.columns, new_columns, names_must_match=False)
-    files = file_identities(source, new_columns.names, lists_datasets=not is_final)
-    summary.identities.refuse_files(files)
+    files = {}
+    if source.data is not None:
+        files = file_identities(source, new_columns.names, lists_datasets=not is_final)
+        summary.identities.refuse_files(files)
     groups = None
     if roles.by:
         groups = GroupIndex([str(title) for title in roles.by]) if summary.groups is None else summary.groups.fork()
-    summary = summary._replace(columns=columns, groups=groups)
+    if columns != summary.columns or groups is not None:
+        summary = summary._replace(columns=columns, groups=groups)
 
     new_sink = partial(_StateSink, State(summary, state.stored), is_final)
     reading = read_rows(source, roles, summary.options, new_sink, labels=summary.labels, groups=groups)
 
     identities = summary.identities
     if reading.has_rows:
-        saved = {file.name for file in reading.saved_states}  # These bring the identities that they were saved with.
-        files = {identity: name for identity, name in files.items() if name not in saved}
-        identities = identities.with_random().adding(files)
-    summary = summary._replace(labels=reading.labels, dropped=summary.dropped + reading.dropped, identities=identities)
+        if reading.saved_states:  # These bring the identities that they were saved with.
+            saved = {file.name for file in reading.saved_states}
+            files = {identity: name for identity, name in files.items() if name not in saved}
+        if not is_final:  # A final state is never copied, pickled or saved.
+            identities = identities.with_random()
+        identities = identities.adding(files)
+    dropped = summary.dropped + reading.dropped
+    summary = Summary(summary.options, summary.bins, columns, reading.labels, groups, dropped, identities)
     state = reading.sink.draft.state(summary)
     if reading.saved_states:
         from .._readers.files import refuse_mixed
@@ -50,6 +60,30 @@ def with_source(state: State, source: Source, roles: Roles, *, is_final: bool = 
         saved_states = sorted(reading.saved_states, key=lambda file: file.name)
         return with_saved_states(state, saved_states)
     return state
+
+
+def with_small_batch(state: State, label: Any, score: Any, weight: Any, by: Any) -> State | None:
+    """Add arrays by the small-call path. None if they are not fit for it, or could tell the summary something new."""
+    summary = state.summary
+    columns = summary.columns
+    if columns is None or not summary.identities.has_random or summary.labels.is_positive != ZERO_AND_ONE:
+        return None
+    if columns.weighted != (weight is not None) or len(columns.by) != (0 if by is None else 1):
+        return None
+    small = small_rows(label, score, weight, summary.options)
+    if small is None:
+        return None
+    groups = None
+    if summary.groups is not None:
+        keys = small_keys(by, small)
+        if keys is None:
+            return None
+        index = summary.groups.fork()
+        groups = index.number([keys], threads=1)
+        state = State(summary._replace(groups=index), state.stored)
+    draft = Draft(state)
+    draft.add(small.for_store(groups), small.scale, summary.options.threads, borrowed=True)
+    return draft.state()
 
 
 class _StateSink(Sink):

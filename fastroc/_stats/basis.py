@@ -1,12 +1,14 @@
 """What a result knows besides its rows."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._engine.scale import Scale
 from .._options import Options
-from .._state.binning import Bins
 from .._state.state import ColumnNames, Summary
 from .intervals import NEEDS_KIND, Spread
+
+if TYPE_CHECKING:
+    from .._state.binning import Bins
 
 
 class Origin(NamedTuple):
@@ -25,7 +27,7 @@ class Basis(NamedTuple):
     options: Options
     columns: ColumnNames = ColumnNames()
     dropped: int = 0
-    bins: Bins | None = None
+    bins: "Bins | None" = None
     dependence: str | None = None
     """If the rows are known not to be independent: why that rules out intervals, and where to find one."""
     spread: Spread | None = None

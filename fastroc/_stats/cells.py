@@ -5,7 +5,7 @@ Which class a label means is known only at the end, so rows are counted by how t
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,6 +109,7 @@ class MatrixSink(Sink):
         """For each of the two columns, the position of each spelling in the counts."""
         self.rows = 0
         self._options = options
+        self._most_rows = batch_rows(options, 8 * thread_count(options.threads))
         self._has_listed_classes = has_listed_classes
         self._layers = 2 if weighted and options.weight_kind == "sampling" else 1
         self._counts: Array = np.zeros((self._layers, 0, 0), np.float64 if weighted else np.int64)
@@ -118,7 +119,7 @@ class MatrixSink(Sink):
         self._lock = threading.Lock()
 
     def most_rows(self, scores_a_row: int) -> int:
-        return batch_rows(self._options, 8 * thread_count(self._options.threads))
+        return self._most_rows
 
     def add(self, rows: CheckedRows, threads: int | None) -> None:
         actual, predicted = rows.classes
@@ -130,15 +131,15 @@ class MatrixSink(Sink):
         if rows.weights is not None and self._layers == 2:
             layers.append(rows.weights * rows.weights)
         counts = [count_cells(actual, predicted, weights, threads) for weights in layers]
-        used_codes = np.flatnonzero(counts[0].any(axis=1)), np.flatnonzero(counts[0].any(axis=0))
+        has_rows: list[Any] = [counts[0].any(axis=other_axis).tolist() for other_axis in (1, 0)]
         with self._lock:
             self.names = [actual.name, predicted.name]
             self.rows += len(actual.codes)
-            positions = list(map(_positions_of_codes, rows.classes, used_codes, self.spellings))
+            positions: list[Array] = list(map(_positions_of_codes, rows.classes, has_rows, self.spellings))
+            actual_positions, predicted_positions = positions
             self._grow()
-            targets = np.ix_(*(by_code[codes] for by_code, codes in zip(positions, used_codes, strict=True)))
             for total, of_batch in zip(self._counts, counts, strict=True):
-                np.add.at(total, targets, of_batch[np.ix_(*used_codes)])
+                _add_to_matrix(total, actual_positions, predicted_positions, of_batch)
         if rows.groups is not None:
             self._add_to_groups(rows.groups, rows.classes, positions, layers, threads)
 
@@ -179,7 +180,9 @@ class MatrixSink(Sink):
         _, old_height, old_width = self._counts.shape
         if height > old_height or width > old_width:
             self._check_size(height, width)
-            self._counts = np.pad(self._counts, [(0, 0), (0, height - old_height), (0, width - old_width)])
+            grown = np.zeros((self._layers, height, width), self._counts.dtype)
+            grown[:, :old_height, :old_width] = self._counts
+            self._counts = grown
 
     def _grow_cells(self) -> None:
         """Make room for every cell that has an id, and as many again."""
@@ -202,7 +205,7 @@ class MatrixSink(Sink):
         self._check_size(class_count, class_count)
         matrix = np.zeros((self._layers, class_count, class_count), self._counts.dtype)
         for by_class, by_spelling in zip(matrix, self._counts, strict=True):
-            np.add.at(by_class, np.ix_(actual, predicted), by_spelling)
+            _add_to_matrix(by_class, np.array(actual), np.array(predicted), by_spelling)
         return matrix
 
     def cells(self, actual: list[int], predicted: list[int]) -> Cells:
@@ -212,14 +215,18 @@ class MatrixSink(Sink):
         return cells._replace(actual=np.array(actual)[cells.actual], predicted=np.array(predicted)[cells.predicted])
 
 
-def _positions_of_codes(coded: Coded, used_codes: Array, spellings: dict[Spelling, int]) -> Array:
-    """For each code that has rows, the position of its spelling. New spellings are added."""
-    positions = np.zeros(len(coded.classes), np.int64)
-    positions[used_codes] = [
-        spellings.setdefault(Spelling(coded.classes[code], coded.untyped), len(spellings))
-        for code in used_codes.tolist()
+def _positions_of_codes(coded: Coded, has_rows: list[bool], spellings: dict[Spelling, int]) -> Array:
+    """For each code, the position of its spelling, which is added if it is new. One without rows may go anywhere."""
+    positions = [
+        spellings.setdefault(Spelling(label, coded.untyped), len(spellings)) if is_used else 0
+        for label, is_used in zip(coded.classes, has_rows, strict=True)
     ]
-    return positions
+    return np.array(positions)
+
+
+def _add_to_matrix(matrix: Array, rows: Array, columns: Array, counts: Array) -> None:
+    """Add `counts[i, j]` to `matrix[rows[i], columns[j]]`."""
+    np.add.at(matrix, (rows[:, None], columns), counts)
 
 
 def _add_at(totals: Array, ids: Array, weights: Array | None) -> None:

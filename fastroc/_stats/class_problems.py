@@ -158,11 +158,14 @@ def _first_ids(batch: Rows) -> Array:
 def _against_the_rest(batch: Rows) -> Rows:
     """A row for each row and class."""
     class_count = batch.scores.shape[1]
-    classes = np.arange(class_count, dtype=np.uint32)
-    is_positive = batch.labels if batch.labels.ndim == 2 else batch.labels[:, None] == classes
+    is_positive = batch.labels
+    if is_positive.ndim == 1:
+        is_positive = batch.labels[:, None] == np.arange(class_count, dtype=batch.labels.dtype)
     masses = None if batch.masses is None else np.repeat(batch.masses, class_count, axis=0)
-    ids = _first_ids(batch)[:, None] + classes
-    return Rows(batch.scores.flatten(), is_positive.flatten(), masses, ids.ravel())
+    ids = np.tile(np.arange(class_count, dtype=np.uint32), len(batch.labels))
+    if batch.groups is not None:
+        ids += np.repeat(batch.groups, class_count)
+    return Rows(batch.scores.flatten(), is_positive.flatten(), masses, ids)
 
 
 def _in_pairs(batch: Rows) -> Rows:

@@ -15,7 +15,7 @@ from .._engine.sort import encode
 from .._engine.sweep import Carry, Points, block_points
 from ..errors import InputError
 from .confusion import Confusion, confusion_from_totals
-from .sums import Sums, SumTable
+from .sums import SumTable
 
 
 class Totals(NamedTuple):
@@ -57,12 +57,14 @@ class Curve:
     """The points of a table that has one group. They are never held: each question sweeps the pieces that it needs."""
 
     def __init__(self, table: SumTable) -> None:
-        sums = Sums(table, 0)
-        totals = Totals(sums.positives.item(), sums.negatives.item(), sums.rows.item())
+        sums = table.totals
+        positives, negatives = sums.positives.item(), sums.negatives.item()
+        totals = Totals(positives, negatives, int(positives + negatives if sums.rows is None else sums.rows.item()))
         if not totals.rows:
             raise InputError("this group has no rows, so it has no thresholds")
         self.pieces = table.pieces
         self.spans = table.spans
+        self._point_count = 1 + sum([span.points for span in self.spans.values()])
         self._first_piece = next(iter(self.spans))
         basis = table.basis
         why_no_interval = basis.why_no_rate_interval
@@ -78,7 +80,7 @@ class Curve:
         return scale.blurs(np.concatenate(self.pieces.map(_outer_codes, which=outer_pieces)))
 
     def __len__(self) -> int:
-        return 1 + sum([span.points for span in self.spans.values()])
+        return self._point_count
 
     def map(
         self,

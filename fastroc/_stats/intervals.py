@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from math import inf
+from statistics import NormalDist
 from typing import Any, Generic, NamedTuple, get_args
 
 import numpy as np
@@ -58,10 +59,12 @@ class Difference(Interval[float]):
 
 def critical_value(level: float, degrees: float = inf) -> float:
     """How many standard errors a symmetric interval reaches to each side: 1.96, or more by Student's t."""
-    from scipy.special import ndtri, stdtrit
-
     upper = (1 + check_level(level)) / 2
-    return float(ndtri(upper) if degrees == inf else stdtrit(degrees, upper))
+    if degrees == inf:  # Importing SciPy takes longer than the command's summary of a million rows.
+        return NormalDist().inv_cdf(upper) if upper < 1 else inf
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, upper))
 
 
 def _interval_of_share(estimate: Any, low: Any, high: Any, variance: Any, level: float, method: str) -> Interval[Any]:

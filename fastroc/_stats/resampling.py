@@ -62,7 +62,8 @@ class Resampler:
                 masses = masses.astype(np.float64)
             elif ranking.block.masses is not None:
                 masses = masses * ranking.block.masses
-            yield Ranking(ranking.block._replace(masses=masses), ranking.rows, ranking.basis)
+            segments, offsets, keys, _ = ranking.block
+            yield Ranking(Block(segments, offsets, keys, masses), ranking.rows, ranking.basis)
 
     def _counts(self, seed: int, number: int) -> Array:
         """How often each row is in a replicate. One that lost a class is drawn again."""

@@ -5,6 +5,7 @@ Each kind of sum takes one pass over the sorted rows, for all groups at once. It
 
 from collections.abc import Callable
 from functools import partial
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -215,6 +216,8 @@ def _span(piece: PieceSums) -> Span:
 
 def _wholes(positives: Array, negatives: Array, auc: Array) -> Array:
     """What the sweep must know of whole groups to find their details. What is undefined is 0."""
+    if len(auc) == 1 and not isnan(auc.item()):  # For the one group of an `Evaluation`, Python's floats are faster.
+        return np.array([[1 / positives.item(), 1 / negatives.item(), auc.item()]])
     wholes = np.zeros((len(auc), 3))
     per_positive, per_negative, defined_auc = wholes.T
     np.divide(1.0, positives, out=per_positive, where=positives > 0)
