@@ -215,7 +215,7 @@ class Accumulator(Generic[Result]):
         return twin
 
     def __repr__(self) -> str:
-        contents = "closed=True" if self._state is None else f"keys={self._state.stored.size}"
+        contents = "closed=True" if self._state is None else f"stored={self._state.stored.size}"
         return f"{type(self).__name__}({contents})"
 
 

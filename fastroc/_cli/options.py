@@ -90,7 +90,7 @@ reading = _together(
     click.option("--encoding", help="Of text files. [default: utf-8]"),
     click.option("--header/--no-header", default=None, help="Without a header, columns are 1, 2, ..."),
     click.option("--memory-limit", metavar="SIZE", help="Such as 2GB. [default: half of what there is]"),
-    click.option("--spill-dir", metavar="FOLDER", help="Where keys go past the limit. [default: the temporary folder]"),
+    click.option("--spill-dir", metavar="FOLDER", help="Where rows go past the limit. [default: the temporary folder]"),
     threads,
     click.option("--progress/--no-progress", default=None, help="Count rows. [default: on a terminal]"),
 )

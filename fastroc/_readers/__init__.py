@@ -7,5 +7,5 @@ A Parquet path becomes columns in four steps:
 3. `parquet.parquet_parts` cuts the file into parts, each of which one thread reads as `Batch`es of Arrow arrays.
 4. `arrays.as_column` views each array as a `Column`, through `arrow.from_arrow`.
 
-Frames, tables, queries and readers take `sources.batches` in place of the first three.
+Frames, tables, queries and readers take `tables.batches` in place of the first three.
 """

@@ -1,5 +1,6 @@
 """A source: whatever `data=` is, as parts that threads can read side by side."""
 
+import os
 from collections.abc import Callable, Iterable
 from io import IOBase
 from itertools import chain, islice
@@ -11,7 +12,7 @@ from ..errors import InputError
 from .batch import Batch, Part, Request
 from .foreign import library
 from .once import MAKE_ANEW, begun, items_of
-from .sources import as_paths, batches
+from .tables import batches
 
 if TYPE_CHECKING:
     from .paths import File
@@ -87,18 +88,27 @@ def _peeked(iterator: Any) -> Any:
     """An iterator of paths as a list, and one of batches as it is. Only its first item tells which it is."""
     items = items_of(iterator, "the data")
     first = list(islice(items, 1))
-    return [*first, *items] if as_paths(first) or _is_file_list(first) else chain(first, items)
+    return [*first, *items] if _as_paths(first) or _is_file_list(first) else chain(first, items)
 
 
 def _files_of(data: Any) -> "list[File] | None":
     if _is_file_list(data):
         return list(data)
-    paths = as_paths(data)
+    paths = _as_paths(data)
     if paths is None:
         return None
     from .paths import list_files
 
     return list_files(paths)
+
+
+def _as_paths(data: Any) -> list[str | os.PathLike[str]] | None:
+    """`data` as a list of paths, or None if it is anything else."""
+    if isinstance(data, str | os.PathLike):
+        return [data]
+    if isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data):
+        return list(data)
+    return None
 
 
 def _is_file_list(data: Any) -> bool:

@@ -14,7 +14,7 @@ from .._readers.arguments import column_in, column_names, named_columns
 from .._readers.arrays import as_column
 from .._readers.batch import Batch, Request
 from .._readers.column import Column
-from .._readers.sources import at_index
+from .._readers.tables import at_index
 from ..errors import InputError
 
 MOST_KEY_COLUMNS = 64

@@ -1,6 +1,5 @@
 """Any `data=` but files, as batches of the requested columns: frames, tables, queries, readers and iterables."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,15 +14,6 @@ from .once import from_start, items_of, once
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-def as_paths(data: Any) -> list[str | os.PathLike[str]] | None:
-    """`data` as a list of paths, or None if it is anything else."""
-    if isinstance(data, str | os.PathLike):
-        return [data]
-    if isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data):
-        return list(data)
-    return None
 
 
 def at_index(first: int, row: int) -> str:
