@@ -199,3 +199,25 @@ def doubled(accumulator):
     summary, stored = twin._state
     twin._state = State(summary._replace(identities=Identities()), stored)
     return accumulator.merge(twin)
+
+
+@st.composite
+def rivals(draw, weights=None, each_class=1):
+    """Two models on the same rows. The second is often the first with one score changed."""
+    case = draw(cases(COMMON, weights, each_class=each_class))
+    if draw(st.booleans()):
+        return case, replace(case, scores=[draw(st.sampled_from(case.scores)), *case.scores[1:]])
+    kind = draw(st.sampled_from(COMMON))
+    return case, replace(case, kind=kind, scores=draw(score_lists(kind, len(case.scores))))
+
+
+def compared(pair, **options):
+    a, b = (case.columns() for case in pair)
+    models = {"a": a["score"], "b": b["score"]}
+    return fastroc.compare(a["label"], models, weight=a["weight"], direction=pair[0].direction, **options)
+
+
+def models(count, size=300):
+    labels, base = normal(size)
+    noise = np.random.default_rng(1).normal(size=(count, size))
+    return labels, {f"m{i}": base + (0.2 + 0.25 * i) * noise[i] for i in range(count)}

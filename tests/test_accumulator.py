@@ -30,6 +30,7 @@ from fastroc import Accumulator, InputError, evaluate
 pytestmark = one_class
 
 
+@pytest.mark.slow
 @given(case=cases(COMMON, [None, DYADIC]), data=st.data(), sizes=any_sizes)
 def test_a_result_keeps_its_rows_while_updates_go_on(case, data, sizes):
     accumulator, seen, results = Accumulator(direction=case.direction), [], []

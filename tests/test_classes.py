@@ -47,6 +47,7 @@ def test_each_class_and_pair_is_a_binary_problem(data, count, kind, sizes):
         assert same(each.overall.auc, oracle.auc([row for own in against_rest.values() for row in own]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "count", "kind"), [(300, 3, "float64"), (9000, 19, "float32")])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_scikit_learn_agrees(size, count, kind, weighted):

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import sysconfig
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import ROOT, run_python, sample, true_auc
+from helpers import ROOT, process, run_python, sample, true_auc
 
 import fastroc
 from fastroc._cli import COMMANDS
@@ -32,13 +31,6 @@ def cli(command):
     """`command`, in a folder with a.parquet."""
     pq.write_table(pa.table(DATA), "a.parquet")
     return command
-
-
-def process(line, **options):
-    """Run a command line in a new process, with the options of `subprocess.run`."""
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120} | options
-    environment = os.environ | {"PYTHONPATH": str(ROOT)} | options.pop("env", {})
-    return subprocess.run([sys.executable, "-m", "fastroc", *line.split()], env=environment, **options)
 
 
 def test_evaluate_as_json(cli):
@@ -380,6 +372,7 @@ def test_the_script_and_the_module_are_one_program(cli):
     assert subprocess.check_output([script, "--help"]) == process("--help").stdout
 
 
+@pytest.mark.slow
 def test_standard_input(cli):
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, pa.table(DATA).schema) as writer:
@@ -408,6 +401,7 @@ def test_a_closed_pipe_is_not_a_failed_gate(cli, flag):
     assert b"Traceback" not in run.stderr and b"Exception" not in run.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stream", "path"), [(0, "-"), (1, "a.parquet")])
 def test_closed_streams(cli, stream, path):
     run = process(f"evaluate {path} --label y --score s", preexec_fn=lambda: os.close(stream))

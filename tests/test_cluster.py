@@ -14,10 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import ROOT, assert_same, refused, sample
+from helpers import ROOT, assert_same, refused, sample
 
 import fastroc
 from fastroc import list_files
+
+pytestmark = pytest.mark.slow
 
 distributed = pytest.importorskip("distributed")
 dask = pytest.importorskip("dask")

@@ -1,6 +1,5 @@
 """Paired and unpaired tests between models."""
 
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -8,35 +7,24 @@ import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from strategies import COMMON, MODERATE, WHOLE, any_sizes, cases, listed, near, normal, score_lists, shrunk
+from strategies import (
+    MODERATE,
+    WHOLE,
+    any_sizes,
+    compared,
+    listed,
+    models,
+    near,
+    normal,
+    rivals,
+    shrunk,
+)
 
 from fastroc import InputError, UndefinedWarning, compare, compare_unpaired, evaluate
 
 
-@st.composite
-def rivals(draw, weights=None, each_class=1):
-    """Two models on the same rows. The second is often the first with one score changed."""
-    case = draw(cases(COMMON, weights, each_class=each_class))
-    if draw(st.booleans()):
-        return case, replace(case, scores=[draw(st.sampled_from(case.scores)), *case.scores[1:]])
-    kind = draw(st.sampled_from(COMMON))
-    return case, replace(case, kind=kind, scores=draw(score_lists(kind, len(case.scores))))
-
-
-def compared(pair, **options):
-    a, b = (case.columns() for case in pair)
-    models = {"a": a["score"], "b": b["score"]}
-    return compare(a["label"], models, weight=a["weight"], direction=pair[0].direction, **options)
-
-
 def members(test):
     return test.estimate, test.se**2, test.low, test.high, test.z, test.p
-
-
-def models(count, size=300):
-    labels, base = normal(size)
-    noise = np.random.default_rng(1).normal(size=(count, size))
-    return labels, {f"m{i}": base + (0.2 + 0.25 * i) * noise[i] for i in range(count)}
 
 
 @settings(max_examples=40)
@@ -53,6 +41,7 @@ def test_covariances_are_those_of_the_placements(pair, sizes, threads):
         assert (found.chi2, found.p) == near([test.z**2, test.p], 1e-8)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(pair=rivals([None, MODERATE]), data=st.data(), sizes=any_sizes)
 def test_clusters_get_obuchowskis_variance(pair, data, sizes):
@@ -84,6 +73,7 @@ def test_frequency_weights_equal_repeated_rows(pair):
     assert (found["a"].low, found["a"].high) == near([expected["a"].low, expected["a"].high])
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(pair=rivals([None, WHOLE, MODERATE]), sizes=any_sizes)
 def test_dominance(pair, sizes):

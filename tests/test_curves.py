@@ -20,6 +20,7 @@ FALLING = ["fpr", "fnr", "error_rate", "lr_negative", "fp"]
 RATES = [*RISING, *FALLING, "lift", "predicted_positive_rate", "lr_positive"]
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(case=cases(KINDS, [None, DYADIC]), data=st.data(), sizes=any_sizes)
 def test_any_threshold_selects_the_rows_that_reach_it(case, data, sizes):

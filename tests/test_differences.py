@@ -5,11 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from helpers import refused
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import MODERATE, near, normal
-from test_compare import compared, models, rivals
-from test_inputs import refused
+from strategies import MODERATE, compared, models, near, normal, rivals
 
 from benchmarks import trials
 from benchmarks.coverage import Design, bound_fails, covers, passes, simulate, wider
@@ -20,6 +19,7 @@ SIZE = 0.2
 GOOD, WORSE, EQUAL = ("normal", 0.99), ("normal", 0.97), ("normal", 0.95)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design",
     [
@@ -36,6 +36,7 @@ def test_neither_bound_of_a_difference_fails_often(design):
     assert bound_fails(simulate(SIZE, design)[0]) <= 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design",
     [

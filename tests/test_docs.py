@@ -13,6 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastroc
+from fastroc._engine.scale import scale_of
+from fastroc._engine.sort import sort_small
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,6 +34,7 @@ def examples(page):
         yield pytest.param(every, id=f"{page.stem}-torch")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [example for page in PAGES for example in examples(page)])
 def test_python_examples_run(code, tmp_path):
     program = "\n".join(code)
@@ -41,6 +44,7 @@ def test_python_examples_run(code, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
 def test_commands_run(page, tmp_path):
     rng = np.random.default_rng(0)
@@ -72,3 +76,45 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text()
+
+
+def test_the_six_rows_of_the_architecture_page():
+    lines = [line for line in ARCHITECTURE.splitlines() if re.match(r"\| -?\d+\.\d+ \|", line)]
+    scores, labels, codes, segments, keys, *counts = zip(
+        *(re.split(r"[ `]*\|[ `]*", line)[1:-1] for line in lines), strict=True
+    )
+    scores, labels = np.array(scores, np.float32), np.array(labels) == "1"
+    block = sort_small(scores, labels, scale_of("float32", False, 0))
+    assert [f"{code:08X}" for code in block.codes()] == list(codes)
+    assert [f"{key:08X}" for key in block.keys] == list(keys)
+    assert np.repeat(block.segments, np.diff(block.offsets)).tolist() == list(map(int, segments))
+
+    tp, fp, right = ([int(cell) for cell in column if cell] for column in counts)
+    result = fastroc.evaluate(labels, scores)
+    assert (result.curve().tp.tolist(), result.curve().fp.tolist()) == ([0, *tp], [0, *fp])
+    assert result.auc == sum(right) / (2 * tp[-1] * fp[-1]) == 11 / 18
+
+
+def test_the_architecture_page_names_what_runs(tmp_path):
+    pq.write_table(pa.table({"y": [0, 1], "s": [0.1, 0.2]}), tmp_path / "x.parquet")
+    called = set()
+
+    def note(frame, event, _):
+        called.add(("/".join(Path(frame.f_code.co_filename).parts[-2:]), frame.f_code.co_qualname))
+
+    sys.setprofile(note)
+    try:
+        auc = fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).auc
+    finally:
+        sys.setprofile(None)
+    steps = re.findall(r"^\| \d+ \| `(.*?)`: `(.*?)`", ARCHITECTURE, re.MULTILINE)
+    assert auc == 1 and len(steps) > 5
+    assert set(steps) <= called
+
+
+def test_the_files_on_the_architecture_page_exist():
+    for name in re.findall(r"`(_\w+/\w+\.py)`", ARCHITECTURE):
+        assert (ROOT / "fastroc" / name).exists(), name

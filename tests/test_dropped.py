@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from test_inputs import refused, true_auc
+from helpers import refused, true_auc
 
 import fastroc
 from fastroc import Accumulator, BinnedAccumulator, evaluate, evaluate_classes

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import ROOT, assert_same, run_python, sample, true_auc
+from helpers import ROOT, assert_same, run_python, sample, true_auc
 
 import fastroc
 from fastroc._engine.threads import thread_count

@@ -104,6 +104,7 @@ def test_oracle_agrees_when_ties_are_counted(pool, strays, threads):
         assert np.array_equal(counts[1:], np.sort(scores[rows]).searchsorted(distinct, "right"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="bounds are being checked already")
 def test_no_kernel_leaves_its_arrays():
     files = __file__, os.path.join(os.path.dirname(__file__), "test_radix.py")
@@ -166,6 +167,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_scikit_learn_agrees_on_awkward_shapes(shape):
     from sklearn.metrics import auc, roc_curve

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import refused, sample
+from helpers import refused, sample
 
 from fastroc import Accumulator, BinnedAccumulator, evaluate
 

@@ -55,6 +55,7 @@ def test_the_default_interval_has_width_nests_and_mirrors(case):
     assert (1 - mirrored.high, 1 - mirrored.low) == near([narrow.low, narrow.high], 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("skewed", [False, True])
 @pytest.mark.parametrize("auc", [0.7, 0.95])
 @pytest.mark.parametrize(("positives", "least", "most"), [(20, 0.92, 1), (200, 0.93, 0.97)])

@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from helpers import assert_same, refused, run_python, sample, true_auc
 from pyarrow import feather
 from strategies import doubled
-from test_inputs import assert_same, refused, run_python, sample, true_auc
 
 import fastroc
 from fastroc import InputError
@@ -48,6 +48,7 @@ def calls_of(work):
     return count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [fastroc.Accumulator, fastroc.BinnedAccumulator])
 def test_many_small_updates_stay_linear_and_compact(kind):
     data, accumulator = sample(32 * 100_000), kind()
@@ -111,6 +112,7 @@ def test_one_row_against_billions(label):
 IDS = np.arange(1_000_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "labels",
     [lambda: IDS, lambda: IDS + 0.5, lambda: pa.array(IDS).cast("string"), lambda: IDS.astype("U7")],
@@ -220,6 +222,7 @@ def test_mutated_states(tmp_path, memory_cap, kind):
                 fastroc.evaluate("y", "s", data=path, weight="w", by="g")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("write", "codec", "step"),
     [(pq.write_table, "none", 1), (feather.write_feather, "lz4", 3)],

@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 
 import pyarrow.dataset as ds
 import pytest
-from test_files import AUC, TABLE, write
-from test_inputs import refused
+from helpers import refused
+from sample_files import AUC, TABLE, write
 
 import fastroc
 from fastroc import list_files

@@ -150,6 +150,7 @@ def test_docstring_lists_every_argument(name):
     assert set(", ".join(headings).split(", ")) == set(inspect.signature(function).parameters)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CURVES + AREAS)
 def test_scores(name, trials=300):
     results = 0
@@ -167,6 +168,7 @@ def test_scores(name, trials=300):
     assert results > trials / 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*DECISIONS, "classification_report"])
 def test_decisions(name, trials=150):
     results = 0
@@ -185,6 +187,7 @@ def test_auc(x):
     check("auc", x, [1, 0.25, 4])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weighted", [False, True])
 def test_enough_rows_for_threads(weighted):
     rng = np.random.default_rng(0)

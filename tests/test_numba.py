@@ -13,6 +13,8 @@ import pytest
 from numba_programs import JIT_FILE, many_results
 from strategies import TINY, shrunk
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = JIT_FILE.parents[1]
 COMPILING = [
     "_nrt",
@@ -65,7 +67,6 @@ def test_one_file_names_numba():
     assert naming == [JIT_FILE]
 
 
-@pytest.mark.slow
 def test_the_installed_numba_needs_no_fallback_and_a_cached_kernel_no_compiler(tmp_path):
     """If this fails on a new Numba, results are still right, and jit.py needs mending for speed."""
     code = """
@@ -76,7 +77,6 @@ def test_the_installed_numba_needs_no_fallback_and_a_cached_kernel_no_compiler(t
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75 0 False"
 
 
-@pytest.mark.slow
 def test_each_private_name_may_be_gone(tmp_path):
     code = """
         import numba
@@ -90,13 +90,11 @@ def test_each_private_name_may_be_gone(tmp_path):
     assert run(code, *names, NUMBA_CACHE_DIR=tmp_path).splitlines() == [f"{name} 0.75" for name in names]
 
 
-@pytest.mark.slow
 def test_the_engine_runs_the_ordinary_way(tmp_path):
     code = "load_jit('_nrt', 'from llvmlite', 'core.caching', 'core.compiler_lock'); print(grouped_auc())"
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75"
 
 
-@pytest.mark.slow
 def test_options_that_the_decorator_refuses(tmp_path):
     code = """
         import numba
@@ -111,7 +109,6 @@ def test_options_that_the_decorator_refuses(tmp_path):
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75"
 
 
-@pytest.mark.slow
 def test_a_cached_kernel_that_needs_the_runtime_after_all(tmp_path):
     """A Numba that ignored `_nrt` would make such kernels, and loading one without the runtime is a crash."""
     code = """
@@ -124,7 +121,6 @@ def test_a_cached_kernel_that_needs_the_runtime_after_all(tmp_path):
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75"
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this needs fork")
 def test_a_fork_while_a_kernel_compiles_without_numbas_lock(tmp_path):
     code = """
@@ -156,7 +152,6 @@ def results_by_size():
     return results
 
 
-@pytest.mark.slow
 def test_without_the_compiler_every_kernel_runs_and_gives_the_same_results(tmp_path):
     code = """
         import pickle

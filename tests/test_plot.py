@@ -49,6 +49,7 @@ def bars(ax, outcome):
     return next(container for container in ax.containers if container.get_label() == f"_{outcome}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ODD)
 def test_odd_results_draw_without_a_warning_or_a_change_of_settings(case):
     result = ODD[case]()

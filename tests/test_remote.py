@@ -8,11 +8,13 @@ import pyarrow.csv
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
+from helpers import assert_same, refused, sample
 from pyarrow import fs
-from test_inputs import assert_same, refused, sample
 
 import fastroc
 from fastroc import list_files
+
+pytestmark = pytest.mark.slow
 
 moto_server = pytest.importorskip("moto.server")
 

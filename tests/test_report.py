@@ -1,6 +1,5 @@
 """The report says what the results say, in a file and in a browser."""
 
-import html
 import json
 import re
 import shutil
@@ -8,6 +7,7 @@ import shutil
 import numpy as np
 import pyarrow as pa
 import pytest
+from helpers import words
 from pyarrow import parquet
 
 import fastroc
@@ -48,13 +48,6 @@ def report(tmp_path):
         return output.read_text("utf-8")
 
     return run
-
-
-def words(page):
-    """The text that a page shows, with single spaces."""
-    body = page[page.index("<main>") : page.index("</main>")]
-    text = html.unescape(re.sub(r"<[^>]*>", " ", body))
-    return " ".join(text.split())
 
 
 def stops(page):

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_report import words
+from helpers import words
 
 import fastroc
 from fastroc._cli import program
@@ -157,6 +157,7 @@ def pages(tmp_path_factory):
     return {name: page(flags) for name, flags in CASES.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sentence", SENTENCES)
 def test_a_sentence_is_on_just_the_pages_where_it_is_true(pages, sentence):
     assert set() < SENTENCES[sentence] < EVERY

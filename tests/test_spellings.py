@@ -8,8 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_cli import process
-from test_inputs import ROOT, refused
+from helpers import ROOT, process, refused
 
 import fastroc
 from fastroc import Accumulator, confusion_matrix, evaluate, evaluate_classes

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_inputs import ROOT, assert_same, python, refused, run_python, sample, true_auc
+from helpers import ROOT, assert_same, python, refused, run_python, sample, true_auc
 
 import fastroc
 from fastroc._base.memory import container_limits, parse_size
@@ -87,6 +87,7 @@ def test_wider_scores_after_a_spill_and_after_a_result(tmp_path):
     assert_same(before, fastroc.evaluate("y", "s", data=narrow, by="g"))
 
 
+@pytest.mark.slow
 def test_many_small_files_under_a_low_limit_on_open_files(tmp_path):
     data = sample(ROWS)
     for i, batch in enumerate(pa.table(data).to_batches(40)):
@@ -99,6 +100,7 @@ def test_many_small_files_under_a_low_limit_on_open_files(tmp_path):
     assert float(run_python(code, tmp_path)) == true_auc(data["y"], data["s"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["float64", "sorted", "dominant score"])
 def test_a_giant_row_group_stays_within_the_limit(tmp_path, shape):
     rows, limit = 9_000_000, 24_000_000
@@ -244,6 +246,7 @@ def test_container_limits(tmp_path, groups, files, least):
     assert min(container_limits(tmp_path), default=None) == least
 
 
+@pytest.mark.slow
 def test_the_default_limit_keeps_within_what_the_process_may_use():
     code = """
         import resource, numpy as np, fastroc

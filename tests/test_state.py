@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from test_inputs import assert_same, refused, sample
+from helpers import assert_same, refused, sample
 
 import fastroc
 from fastroc import Accumulator, BinnedAccumulator

@@ -9,11 +9,11 @@ from math import inf
 
 import pyarrow as pa
 import pytest
+from text_files import batches, read
 
 from fastroc._readers.batch import Request
 from fastroc._readers.text import chunks, csv_parts, records
 from fastroc.errors import InputError
-from tests.text_files import batches, read
 
 BY_POSITION = {"header": False, "categories": ("1",), "numbers": ("2",)}
 NO_NUMBERS = {"categories": ("label", "guess"), "numbers": ()}

@@ -5,10 +5,10 @@ import random
 from math import inf
 
 import pytest
+from text_files import batches, read_jsonl
 
 from fastroc._readers.text import chunks, jsonl
 from fastroc.errors import InputError
-from tests.text_files import batches, read_jsonl
 
 ROW = '{"label": 1, "score": 0.5}\n'
 

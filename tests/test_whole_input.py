@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from test_files import AUC, CSV, DATA, FORMATS, TABLE, arrow_bytes, auc, write, written
-from test_inputs import python, refused
+from helpers import python, refused
+from sample_files import AUC, CSV, DATA, FORMATS, TABLE, arrow_bytes, auc, write, written
 
 import fastroc
 from fastroc._readers.batch import Request
@@ -118,6 +118,7 @@ def test_a_source_is_not_kept_alive():
     assert alive() is None
 
 
+@pytest.mark.slow
 def test_standard_input_is_not_read_on():
     code = """
         import fastroc
