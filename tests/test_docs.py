@@ -5,12 +5,14 @@ import re
 import shlex
 import subprocess
 import sys
+import traceback
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from strategies import TINY, normal, shrunk
 
 import fastroc
 from fastroc._engine.scale import scale_of
@@ -98,21 +100,34 @@ def test_the_six_rows_of_the_architecture_page():
     assert result.auc == sum(right) / (2 * tp[-1] * fp[-1]) == 11 / 18
 
 
-def test_the_architecture_page_names_what_runs(tmp_path):
-    pq.write_table(pa.table({"y": [0, 1], "s": [0.1, 0.2]}), tmp_path / "x.parquet")
-    called = set()
+def test_the_architecture_page_lists_the_calls_as_they_nest(tmp_path):
+    labels, scores = normal(200)
+    pq.write_table(pa.table({"y": labels, "s": scores}), tmp_path / "x.parquet")
+    stacks = set()
 
-    def note(frame, event, _):
-        called.add(("/".join(Path(frame.f_code.co_filename).parts[-2:]), frame.f_code.co_qualname))
+    def note_stack(frame, event, _):
+        if event == "call":
+            codes = [caller.f_code for caller, _ in traceback.walk_stack(frame)]
+            names = [("/".join(Path(code.co_filename).parts[-2:]), code.co_qualname.split(">.")[-1]) for code in codes]
+            stacks.add((names[0], frozenset(names)))
 
-    sys.setprofile(note)
-    try:
-        auc = fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).auc
-    finally:
-        sys.setprofile(None)
-    steps = re.findall(r"^\| \d+ \| `(.*?)`: `(.*?)`", ARCHITECTURE, re.MULTILINE)
-    assert auc == 1 and len(steps) > 5
-    assert set(steps) <= called
+    with shrunk(TINY | {"SMALL": 1000, "PIECE": 100, "TILE": 1024}):  # There are then several pieces.
+        fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).to_dict()  # Loads the kernels.
+        sys.setprofile(note_stack)
+        try:
+            assert fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).auc > 0.5
+        finally:
+            sys.setprofile(None)
+
+    lines = list(re.finditer(r"^(_\w+/\w+\.py) +(\S+)", ARCHITECTURE, re.MULTILINE))
+    assert len(lines) > 20
+    by_indent = {}
+    for line in lines:
+        indent = line.start(2) - line.start()
+        by_indent = {other: call for other, call in by_indent.items() if other < indent}
+        callers = set(by_indent.values())
+        assert any(called == line.groups() and callers <= stack for called, stack in stacks), line[0]
+        by_indent[indent] = line.groups()
 
 
 def test_the_files_on_the_architecture_page_exist():

@@ -18,7 +18,7 @@ import pytest
 from strategies import near, shrunk
 
 import fastroc
-from fastroc._backends.backend import OpenedPart
+from fastroc._backends.backend import OpenedPartition
 from fastroc._backends.threads import ThreadsBackend
 from fastroc._readers.source import Source
 
@@ -97,8 +97,8 @@ def in_tiny_pieces(**options):
         return from_source(iter(TABLE.to_batches(7)), **options)
 
 
-class PartsBackend(ThreadsBackend):
-    """Reads a table in several parts, and passes each task's result through a pickle, as a cluster would."""
+class PartitionsBackend(ThreadsBackend):
+    """Reads a table in several partitions, and passes each task's result through a pickle, as a cluster would."""
 
     def __init__(self, source, options):
         super().__init__(source, options)
@@ -108,15 +108,15 @@ class PartsBackend(ThreadsBackend):
         return self.table.to_batches(50)
 
     @staticmethod
-    def open(part):
-        return OpenedPart(Source(part))
+    def open(partition):
+        return OpenedPartition(Source(partition))
 
     def map(self, function, *arguments):
         return pickle.loads(pickle.dumps(super().map(function, *arguments)))
 
 
 def on_another_back_end(**roles):
-    with mock.patch("fastroc._api.evaluate.choose_backend", PartsBackend):
+    with mock.patch("fastroc._api.evaluate.choose_backend", PartitionsBackend):
         return from_source(TABLE, **roles)
 
 

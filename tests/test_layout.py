@@ -14,14 +14,14 @@ LAYERS = [
     "_readers",
     "_rows",
     "_state",
-    "_backends _stats",
+    "_backends",
+    "_stats",
     "_results",
     "_api",
     "_present",
     "metrics plot",
     "_report",
-    "_cli",
-    "__main__",
+    "_cli __main__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 FRONT_ENDS = ("_present", "metrics", "plot", "_report", "_cli")
@@ -103,7 +103,7 @@ def test_no_package_imports_one_in_front_of_it():
 
 def test_no_imports_form_a_cycle():
     graph = {module: set(own_imports(path)) - {module} for module, path in FILES.items()}
-    assert "fastroc._state.saving" in graph["fastroc._state.reading"]  # That import is inside a function.
+    assert "fastroc._state.saving" in graph["fastroc._state.adding"]  # That import is inside a function.
     TopologicalSorter(graph).prepare()  # Its error lists the cycle.
 
 

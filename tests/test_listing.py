@@ -110,7 +110,7 @@ def test_one_path_needs_no_list(days):
     files = list_files([days])
     assert list_files(days) == list_files(str(days)) == files
     assert [file.name for file in list_files("d")] == ["d/day=1/a.parquet", "d/day=2/b.parquet"]
-    assert figures([file for file in files if file.partition["day"] == "2"])[0] == len(SECOND)
+    assert figures([file for file in files if file.hive_keys["day"] == "2"])[0] == len(SECOND)
     assert list_files([]) == []
     with refused("no file"):
         list_files("")

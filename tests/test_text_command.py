@@ -10,8 +10,6 @@ import pytest
 
 pytestmark = pytest.mark.slow
 
-pytestmark = pytest.mark.slow
-
 SAVED = Path(__file__).parents[2] / "shared" / "csv"
 if not SAVED.is_dir():
     pytest.skip("the folder shared/csv is not beside this clone", allow_module_level=True)

@@ -18,10 +18,10 @@ from .._results.groups import Groups
 from .._results.of_rows import result_of
 from .._rows.read import no_rows_error
 from .._rows.roles import Roles
+from .._state.adding import with_small_batch, with_source
 from .._state.binning import Bins
 from .._state.draft import with_bins_settled, with_rows_sorted
 from .._state.merging import merged
-from .._state.reading import with_small_batch, with_source
 from .._state.state import ColumnNames, State, Summary, group_bytes
 from ..errors import InputError
 

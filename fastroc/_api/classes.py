@@ -18,7 +18,7 @@ from .._results.groups import Groups, pool_of
 from .._rows.class_columns import ScoreClasses, refuse_contradiction, score_order
 from .._rows.classes import class_list
 from .._rows.dropped import Dropped
-from .._rows.read import Reading, no_rows_error, read_rows
+from .._rows.read import RowReader, no_rows_error, read_rows
 from .._rows.roles import Roles
 from .._state.state import ColumnNames
 from .._stats.basis import Basis
@@ -93,30 +93,30 @@ def evaluate_classes(
         label_columns, score_columns, are_names=are_names, weight=weight, by=by, classes=score_classes.listed
     )
     new_sink = partial(ClassSink, score_classes, are_pairs, checked_options, weighted)
-    reading = read_rows(Source(data), roles, checked_options, new_sink)
+    reader = read_rows(Source(data), roles, checked_options, new_sink)
 
-    store = reading.sink.store
+    store = reader.sink.store
     if store.scale is None:
-        raise no_rows_error(reading.dropped.total, weighted)
+        raise no_rows_error(reader.dropped.total, weighted)
     store.settle(grouped=True)
     rows = SortedRows.of_runs(store.finish(is_final=True), store.scale, checked_options, store.reserved)
     columns = ColumnNames(weight=weight if are_names else None, weighted=weighted)
-    basis = Basis(store.scale, checked_options, columns, reading.dropped.total)
+    basis = Basis(store.scale, checked_options, columns, reader.dropped.total)
     all_classes = score_classes.finish()
     problems = Problems(len(all_classes), are_pairs)
     problem_keys = problems.keys(all_classes)
-    if reading.groups is not None:
-        dropped = DroppedByClass(reading.dropped, dict(reading.spared))
-        return group_classes(rows, basis, reading.groups, problems, problem_keys, dropped)
+    if reader.groups is not None:
+        dropped = DroppedByClass(reader.dropped, dict(reader.dropped_but_usable))
+        return group_classes(rows, basis, reader.groups, problems, problem_keys, dropped)
     table = SumTable(rows.pieces, basis, range(problems.size))
-    return Groups(table, problem_keys, _dropped_by_class(reading, problems), pool_of(rows), are_classes=True)
+    return Groups(table, problem_keys, _dropped_by_class(reader, problems), pool_of(rows), are_classes=True)
 
 
-def _dropped_by_class(reading: Reading[ClassSink], problems: Problems) -> Dropped:
-    counts = np.full(problems.size, reading.dropped.total)
-    for position, spared in reading.spared.items():
-        counts[position] -= spared.total
-    return Dropped.of_counts(reading.dropped.total, counts)
+def _dropped_by_class(reader: RowReader[ClassSink], problems: Problems) -> Dropped:
+    counts = np.full(problems.size, reader.dropped.total)
+    for position, usable in reader.dropped_but_usable.items():
+        counts[position] -= usable.total
+    return Dropped.of_counts(reader.dropped.total, counts)
 
 
 class _Arguments(NamedTuple):

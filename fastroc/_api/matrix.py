@@ -75,20 +75,20 @@ def confusion_matrix(
     labels = {"label": label, "predicted": predicted}
     roles = Roles.of(labels, {}, are_names=data is not None, weight=weight, by=by, classes=listed_classes)
     new_sink = partial(MatrixSink, checked_options, weighted, bool(listed_classes))
-    reading = read_rows(Source(data), roles, checked_options, new_sink)
+    reader = read_rows(Source(data), roles, checked_options, new_sink)
 
-    sink = reading.sink
+    sink = reader.sink
     if not sink.rows:
-        raise no_rows_error(reading.dropped.total, weighted)
+        raise no_rows_error(reader.dropped.total, weighted)
     found = _classes_in_data(sink) if given is None else _listed_classes(sink, given)
     counts, *squares = sink.matrix(len(found.classes), found.actual, found.predicted)
     why_no_interval = NEEDS_KIND if weighted and checked_options.weight_kind is None else None
-    overall = ConfusionMatrix(found.classes, counts, reading.dropped.total, squares[0] if squares else why_no_interval)
-    if reading.groups is None:
+    overall = ConfusionMatrix(found.classes, counts, reader.dropped.total, squares[0] if squares else why_no_interval)
+    if reader.groups is None:
         return overall
     cells = sink.cells(found.actual, found.predicted)
-    dropped = reading.dropped if checked_options.missing == "drop" else None
-    return GroupMatrices(overall, reading.groups, cells, dropped, why_no_interval)
+    dropped = reader.dropped if checked_options.missing == "drop" else None
+    return GroupMatrices(overall, reader.groups, cells, dropped, why_no_interval)
 
 
 class _Classes(NamedTuple):

@@ -1,4 +1,4 @@
-"""What a back end must offer."""
+"""What a back end must offer. It cuts a source into partitions, each of which one task reads."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ Handle: TypeAlias = Any
 """A value wherever the back end holds it: the value itself in this process, and a future on a cluster."""
 
 
-class OpenedPart(NamedTuple):
+class OpenedPartition(NamedTuple):
     source: Source
     checksum: object = None
-    """If the part could have other rows when it is made again, something that is equal only if it has the same."""
+    """If the partition could have other rows when it is made again, something that is equal only if it has the same."""
 
 
 @dataclass
-class ReadPart:
-    """The state of one part, from one attempt at reading it."""
+class SortedPartition:
+    """The state of one partition, from one attempt at reading it."""
 
     state: State
     attempt: bytes
@@ -43,11 +43,11 @@ class Backend(Protocol):
     """Runs the tasks of one call. Every task is a pure function, which a back end may run more than once."""
 
     def split(self, request: Request) -> list[Handle]:
-        """The source in parts, in order."""
+        """The source in partitions, in order. There is at least one."""
 
     @staticmethod
-    def open(part: Any) -> OpenedPart:
-        """One of those parts as a source. It is called in the task that reads the part."""
+    def open(partition: Any) -> OpenedPartition:
+        """One of those partitions as a source. It is called in the task that reads the partition."""
 
     def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Handle]:
         """Start tasks, with arguments as for Python's `map`. Each also gets its own `Options`, before the others."""
@@ -55,5 +55,5 @@ class Backend(Protocol):
     def collect(self, handles: Sequence[Handle]) -> Iterable[Any]:
         """Bring some small values to this process, in order."""
 
-    def exchange(self, parts: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
-        """Bring the runs of all `ReadPart`s into one order. `reserved` is the memory that groups take here."""
+    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
+        """Bring the runs of all `SortedPartition`s into one order. `reserved` is the memory that groups take here."""

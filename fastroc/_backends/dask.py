@@ -1,4 +1,4 @@
-"""The Dask back end: workers read and sort their own parts, and keep the rows until the result is closed."""
+"""The Dask back end: workers read and sort their own partitions, and keep the rows until the result is closed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -17,13 +17,13 @@ from .._readers.parquet import split_file
 from .._readers.paths import File
 from .._readers.source import Source
 from ..errors import InputError
-from .backend import Handle, OpenedPart
+from .backend import Handle, OpenedPartition
 from .dask_exchange import exchange
 from .dask_tasks import Cluster
 
-_PART_BYTES = 1 << 27
+_PARTITION_BYTES = 1 << 27
 """The most input for one task. Larger Parquet files are split by row group."""
-_PARTS_A_THREAD = 2
+_PARTITIONS_A_THREAD = 2
 
 
 def client_for(source: Source, options: Options) -> Client | None:
@@ -46,14 +46,14 @@ class DaskBackend:
             return list(self._cluster.client.compute(dask_parts(self._source.data, request.names)))
         if self._source.files is None or not self._source.can_be_read_again:
             raise InputError("with client=, data= must be a Dask frame, or files that the workers can read")
-        return _parts_of_files(self._source.files, _PARTS_A_THREAD * self._cluster.threads or 1)
+        return _partitions_of_files(self._source.files, _PARTITIONS_A_THREAD * self._cluster.threads or 1)
 
     @staticmethod
-    def open(part: Any) -> OpenedPart:
-        """A part is a list of files, or a partition of a frame."""
-        if isinstance(part, list):
-            return OpenedPart(Source([on_this_machine(file) for file in part]))
-        return OpenedPart(Source(part), _checksum(part) if library(part) == "pandas" else None)
+    def open(partition: Any) -> OpenedPartition:
+        """A partition is a list of files, or a partition of a frame."""
+        if isinstance(partition, list):
+            return OpenedPartition(Source([on_this_machine(file) for file in partition]))
+        return OpenedPartition(Source(partition), _checksum(partition) if library(partition) == "pandas" else None)
 
     def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Handle]:
         return [self._cluster.submit(function, *of_task) for of_task in zip(*arguments, strict=True)]
@@ -64,24 +64,24 @@ class DaskBackend:
             for future in handles:
                 yield future.result()
 
-    def exchange(self, parts: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
-        return exchange(self._cluster, parts, scale)
+    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
+        return exchange(self._cluster, partitions, scale)
 
 
-def _parts_of_files(files: Sequence[File], wanted: int) -> list[list[File]]:
-    """Files in parts of about equal size. There are at least as many as `wanted`, where the files allow it."""
-    part_bytes = max(min(sum(file.size for file in files) // wanted, _PART_BYTES), 1)
-    parts: list[list[File]] = []
-    filled = part_bytes
+def _partitions_of_files(files: Sequence[File], wanted: int) -> list[list[File]]:
+    """Files in partitions of about equal size. There are at least as many as `wanted`, where the files allow it."""
+    partition_bytes = max(min(sum(file.size for file in files) // wanted, _PARTITION_BYTES), 1)
+    partitions: list[list[File]] = []
+    filled = partition_bytes
     for file in files:
-        stretches = split_file(file, part_bytes)
+        stretches = split_file(file, partition_bytes)
         for stretch in stretches:
-            if filled >= part_bytes:
-                parts.append([])
+            if filled >= partition_bytes:
+                partitions.append([])
                 filled = 0
-            parts[-1].append(stretch)
+            partitions[-1].append(stretch)
             filled += file.size // len(stretches)
-    return parts
+    return partitions
 
 
 def _checksum(frame: Any) -> tuple[int, ...]:

@@ -23,7 +23,7 @@ from .dask_tasks import Cluster
 _SHARD_ROWS = 1 << 26
 _SHARDS_A_THREAD = 2
 _MOST_WAYS = 64
-"""More shards than this are reached in stages, as a task for each part and shard would swamp Dask."""
+"""More shards than this are reached in stages, as a task for each partition and shard would swamp Dask."""
 _MOST_SAMPLES = 1 << 22
 _SAMPLES_A_PIECE = 4
 """From each run."""
@@ -48,64 +48,64 @@ class _Visit(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-def exchange(cluster: Cluster, parts: Sequence[Future], scale: Scale) -> SortedRows:
-    pieces = _cut_into_pieces(cluster, parts)
+def exchange(cluster: Cluster, partitions: Sequence[Future], scale: Scale) -> SortedRows:
+    pieces = _cut_into_pieces(cluster, partitions)
     return SortedRows(pieces, scale, _Regrouper(pieces.holder, scale, cluster.local_options))
 
 
-def _cut_into_pieces(cluster: Cluster, parts: Sequence[Future]) -> Pieces:
-    """The value of each part is anything that has `runs`."""
-    run_sizes = cluster.client.gather([cluster.submit(_run_sizes, part) for part in parts])
+def _cut_into_pieces(cluster: Cluster, partitions: Sequence[Future]) -> Pieces:
+    """The value of each partition is anything that has `runs`."""
+    run_sizes = cluster.client.gather([cluster.submit(_run_sizes, partition) for partition in partitions])
     rows = sum(map(sum, run_sizes))
     runs = sum(map(len, run_sizes))
     piece_rows = piece_size(replace(cluster.task_options, threads=1), max(runs, rows // _MOST_SAMPLES))
     stride = max(piece_rows // (_SAMPLES_A_PIECE * runs), rows // _MOST_SAMPLES, 1)
-    samples = cluster.client.gather([cluster.submit(_sample, part, stride) for part in parts])
-    cuts = choose_cuts([sample for of_part in samples for sample in of_part], piece_rows)
+    samples = cluster.client.gather([cluster.submit(_sample, partition, stride) for partition in partitions])
+    cuts = choose_cuts([sample for of_partition in samples for sample in of_partition], piece_rows)
 
     piece_count = len(cuts) - 1
     shard_count = min(max(_SHARDS_A_THREAD * cluster.threads, rows // _SHARD_ROWS), piece_count) or 1
     bounds = [cuts[piece_count * i // shard_count] for i in range(shard_count + 1)]
-    return Pieces(_Shards(cluster, _gather_shards(cluster, parts, bounds), bounds), cuts)
+    return Pieces(_Shards(cluster, _gather_shards(cluster, partitions, bounds), bounds), cuts)
 
 
-def _gather_shards(cluster: Cluster, parts: Sequence[Future], bounds: Sequence[Position]) -> list[Future]:
+def _gather_shards(cluster: Cluster, partitions: Sequence[Future], bounds: Sequence[Position]) -> list[Future]:
     """A shard for the range between each two bounds."""
     shard_count = len(bounds) - 1
     ways = shard_count if shard_count <= _MOST_WAYS else isqrt(shard_count) + 1
     ends = [shard_count * i // ways for i in range(ways + 1)]
-    split_parts = [cluster.submit(_split, part, [bounds[end] for end in ends]) for part in parts]
+    split_partitions = [cluster.submit(_split, partition, [bounds[end] for end in ends]) for partition in partitions]
     shards = []
     for way, (low, high) in enumerate(pairwise(ends)):
-        stretches = [cluster.submit(_pick, split_part, way) for split_part in split_parts]
+        stretches = [cluster.submit(_pick, split_partition, way) for split_partition in split_partitions]
         if high - low == 1:
             shards.append(cluster.submit(_join, *stretches))
         else:
-            # Neighbouring parts may hold neighbouring scores, so each goes to another bundle.
+            # Neighbouring partitions may hold neighbouring scores, so each goes to another bundle.
             bundle_count = -(-len(stretches) // ways)
             bundles = [cluster.submit(_join, *stretches[first::bundle_count]) for first in range(bundle_count)]
             shards += _gather_shards(cluster, bundles, bounds[low : high + 1])
     return shards
 
 
-def _run_sizes(options: Options, part: _Runs) -> list[int]:
-    return [run.size for run in part.runs]
+def _run_sizes(options: Options, partition: _Runs) -> list[int]:
+    return [run.size for run in partition.runs]
 
 
-def _sample(options: Options, part: _Runs, stride: int) -> list[Sample]:
-    return sample_runs(part.runs, stride)
+def _sample(options: Options, partition: _Runs, stride: int) -> list[Sample]:
+    return sample_runs(partition.runs, stride)
 
 
-def _split(options: Options, part: _Runs, bounds: Sequence[Position]) -> list[_Runs]:
+def _split(options: Options, partition: _Runs, bounds: Sequence[Position]) -> list[_Runs]:
     def within(low: Position, high: Position) -> _Runs:
-        stretches = [run.within(low, high) for run in part.runs]
+        stretches = [run.within(low, high) for run in partition.runs]
         return _Runs([stretch for stretch in stretches if stretch is not None])
 
     return [within(low, high) for low, high in pairwise(bounds)]
 
 
-def _pick(options: Options, split_part: list[_Runs], way: int) -> _Runs:
-    return split_part[way]
+def _pick(options: Options, split_partition: list[_Runs], way: int) -> _Runs:
+    return split_partition[way]
 
 
 def _join(options: Options, *stretches: _Runs) -> _Runs:

@@ -1,7 +1,9 @@
 """A source to sorted rows, on any back end.
 
-Each part is read into a state. Their summaries are merged here, each part is brought into line with the merged one,
-and the back end then puts all rows into one order. This process sees labels, keys and counts, and never the rows.
+Each partition is read into a state. Their summaries are merged here, each partition is aligned with the merged one, and
+the back end then puts all rows into one order. This process sees labels, keys and counts, and never the rows.
+
+On one machine there is one partition. Merging and aligning then change nothing, and `exchange` only chooses the pieces.
 """
 
 import os
@@ -23,12 +25,12 @@ from .._readers.foreign import library
 from .._readers.source import Source
 from .._rows.read import no_rows_error
 from .._rows.roles import Roles
+from .._state.adding import with_source
 from .._state.draft import with_rows_sorted
 from .._state.merging import merged_summaries
-from .._state.reading import with_source
 from .._state.state import State, Summary, group_bytes
 from ..errors import InputError
-from .backend import Backend, OpenedPart, ReadPart
+from .backend import Backend, OpenedPartition, SortedPartition
 from .threads import ThreadsBackend
 
 _OTHER_ROWS = (
@@ -38,7 +40,7 @@ _OTHER_ROWS = (
 
 
 class _Report(NamedTuple):
-    """What this process learns of one attempt at a part."""
+    """What this process learns of one attempt at a partition."""
 
     summary: Summary
     scale: Scale | None
@@ -58,13 +60,13 @@ def choose_backend(source: Source, options: Options) -> Backend:
 
 
 def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summary, SortedRows]:
-    parts = backend.map(partial(_read_part, backend.open, roles), backend.split(roles.request(options)))
-    reports = list(backend.collect(backend.map(_report, parts)))
+    partitions = backend.map(partial(_read_partition, backend.open, roles), backend.split(roles.request(options)))
+    reports = list(backend.collect(backend.map(_report, partitions)))
 
     summary = reports[0].summary
     if summary.options is not options:  # A task on a cluster has options of its own.
         summary = summary._replace(options=replace(options, client=None))
-    new_ids: list[Array | None] = [None]  # The groups of the first part keep their ids.
+    new_ids: list[Array | None] = [None]  # The groups of the first partition keep their ids.
     for report in reports[1:]:
         summary, ids = merged_summaries(summary, report.summary)
         new_ids.append(ids)
@@ -73,29 +75,37 @@ def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summa
         raise no_rows_error(summary.dropped.total, summary.weighted)
     scale = reduce(Scale.widen, scales)
 
-    parts = backend.map(partial(_conform, scale), parts, reports, new_ids)
-    return summary, backend.exchange(parts, scale, group_bytes(summary.groups))
+    partitions = backend.map(partial(_align_with_merged, scale), partitions, reports, new_ids)
+    return summary, backend.exchange(partitions, scale, group_bytes(summary.groups))
 
 
-def _read_part(open_part: Callable[[Any], OpenedPart], roles: Roles, options: Options, part: Any) -> ReadPart:
-    source, checksum = open_part(part)
+def _read_partition(
+    open_partition: Callable[[Any], OpenedPartition], roles: Roles, options: Options, partition: Any
+) -> SortedPartition:
+    source, checksum = open_partition(partition)
     state = with_source(State(Summary(options)), source, roles, is_final=True)
-    return ReadPart(with_rows_sorted(state, is_final=True), os.urandom(16), checksum)
+    return SortedPartition(with_rows_sorted(state, is_final=True), os.urandom(16), checksum)
 
 
-def _report(options: Options, part: ReadPart) -> _Report:
-    return _Report(part.state.summary, part.state.stored.scale, part.attempt, part.checksum)
+def _report(options: Options, partition: SortedPartition) -> _Report:
+    return _Report(partition.state.summary, partition.state.stored.scale, partition.attempt, partition.checksum)
 
 
-def _conform(scale: Scale, options: Options, part: ReadPart, report: _Report, new_ids: Array | None) -> ReadPart:
-    """Give a part the scale and the group ids of all parts. `new_ids` go with the attempt that was reported."""
-    # The merged summary has the counts of that attempt, and other workers may have some of its rows.
-    if part.checksum != report.checksum:
+def _align_with_merged(
+    scale: Scale, options: Options, partition: SortedPartition, report: _Report, new_ids: Array | None
+) -> SortedPartition:
+    """Give a partition the scale and the group ids of all partitions together.
+
+    A worker may have read it again since its `report`, and numbered its groups differently. `new_ids` has the merged id
+    of each group of that report.
+    """
+    if partition.checksum != report.checksum:  # The merged summary has the counts of the reported rows.
         raise InputError(_OTHER_ROWS)
-    reported_groups, groups = report.summary.groups, part.state.summary.groups
-    is_same_attempt = part.attempt == report.attempt
-    if new_ids is None and part.state.stored.scale in (scale, None) and (groups is None or is_same_attempt):
-        return part
+    reported_groups, groups = report.summary.groups, partition.state.summary.groups
+    is_same_attempt = partition.attempt == report.attempt
+    has_merged_ids = new_ids is None and (groups is None or is_same_attempt)
+    if has_merged_ids and partition.state.stored.scale in (scale, None):
+        return partition
     regroup: Regroup = ungroup
     if groups is not None and reported_groups is not None:
         if new_ids is None:
@@ -106,9 +116,9 @@ def _conform(scale: Scale, options: Options, part: ReadPart, report: _Report, ne
             regroup = partial(_regroup_again, deepcopy(reported_groups).renumber(groups, 1), new_ids)
     store = Store(options)
     store.scale = scale
-    store.rewrite(part.runs, regroup)
+    store.rewrite(partition.runs, regroup)
     store.finish()
-    return replace(part, state=State(part.state.summary, store.stored()))
+    return replace(partition, state=State(partition.state.summary, store.stored()))
 
 
 def _regroup_again(reported_ids: Array, new_ids: Array, rows: Rows) -> Rows:

@@ -1,4 +1,4 @@
-"""The back end of one process. The source is a single part, because threads can share one state as they read."""
+"""The back end of one process. The source is a single partition, because threads can share one state as they read."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ from .._engine.store import SortedRows
 from .._options import Options
 from .._readers.batch import Request
 from .._readers.source import Source
-from .backend import OpenedPart, ReadPart
+from .backend import OpenedPartition, SortedPartition
 
 
 class ThreadsBackend:
@@ -21,8 +21,8 @@ class ThreadsBackend:
         return [self._source]
 
     @staticmethod
-    def open(part: Source) -> OpenedPart:
-        return OpenedPart(part)
+    def open(partition: Source) -> OpenedPartition:
+        return OpenedPartition(partition)
 
     def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
         return list(map(partial(function, self._options), *arguments))
@@ -30,5 +30,7 @@ class ThreadsBackend:
     def collect(self, handles: Sequence[Any]) -> Iterable[Any]:
         return handles
 
-    def exchange(self, parts: Sequence[ReadPart], scale: Scale, reserved: int) -> SortedRows:
-        return SortedRows.of_runs([run for part in parts for run in part.runs], scale, self._options, reserved)
+    def exchange(self, partitions: Sequence[SortedPartition], scale: Scale, reserved: int) -> SortedRows:
+        return SortedRows.of_runs(
+            [run for partition in partitions for run in partition.runs], scale, self._options, reserved
+        )

@@ -19,11 +19,11 @@ AUC = "auc"
 """The one metric that has an interval, and so the one that front ends treat apart."""
 
 
-def metrics_shown_in(place: Literal["tables", "report"]) -> list[Metric]:
-    """The metrics that appear unasked in a place, in the order of the table."""
+def metrics_shown_in(output: Literal["tables", "report"]) -> list[Metric]:
+    """The metrics that appear unasked in an output, in the order of the table."""
     from .. import list_metrics
 
-    return [metric for metric in list_metrics().values() if place in metric.shown_in]
+    return [metric for metric in list_metrics().values() if output in metric.shown_in]
 
 
 def count_names() -> list[str]:

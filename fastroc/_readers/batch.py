@@ -53,7 +53,7 @@ Part = Callable[[], Iterator[Batch]]
 
 def stored_columns(available: Sequence[str], file: "File", request: Request) -> list[str]:
     """The requested columns that must be read from the file itself. The others are hive keys in its path."""
-    keys = [key for key in file.partition if key not in available]
+    keys = [key for key in file.hive_keys if key not in available]
     columns = find_columns(request.names, [*available, *keys], file.name)
     return [name for name in columns if name not in keys]
 

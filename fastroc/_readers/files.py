@@ -31,14 +31,14 @@ def is_one_part(file: File) -> bool:
 
 
 def file_parts(files: Sequence[File], request: Request, on_state: Callable[[File], None]) -> Iterator[Part]:
-    """The parts of some files, in order. Saved states go to `on_state` instead."""
+    """The parts of some files, in order. A part reads nothing until it is called. Saved states go to `on_state`."""
     for file in files:
         if is_one_part(file):
             yield partial(_read_small_file, file, request, on_state)
             continue
         with reading(file.name):
             for part in _parts_by_format(file, request, on_state):
-                yield partial(_read_part, part, file, request)
+                yield partial(_with_hive_columns, part, file, request)
 
 
 def _parts_by_format(file: File, request: Request, on_state: Callable[[File], None]) -> Iterator[Part]:
@@ -63,12 +63,12 @@ def _parts_by_format(file: File, request: Request, on_state: Callable[[File], No
 def _read_small_file(file: File, request: Request, on_state: Callable[[File], None]) -> Iterator[Batch]:
     with reading(file.name):
         for part in _parts_by_format(file, request, on_state):
-            yield from _read_part(part, file, request)
+            yield from _with_hive_columns(part, file, request)
 
 
-def _read_part(part: Part, file: File, request: Request) -> Iterator[Batch]:
+def _with_hive_columns(part: Part, file: File, request: Request) -> Iterator[Batch]:
     """A part's batches, with a column for each requested hive key that the file does not store itself."""
-    requested_keys = [key for key in file.partition if key in request.names]
+    requested_keys = [key for key in file.hive_keys if key in request.names]
     with reading(file.name):
         for batch in part():
             keys = [key for key in requested_keys if key not in batch.columns]
@@ -84,7 +84,7 @@ def _key_column(file: File, key: str, rows: int) -> Column:
     """A hive key as a column, in which every row has the one category."""
     if key in file.disputes:
         raise InputError(file.disputes[key])
-    column = from_objects([file.partition[key]], f"column {key!r}")
+    column = from_objects([file.hive_keys[key]], f"column {key!r}")
     return replace(column, values=np.zeros(rows, np.int8))
 
 

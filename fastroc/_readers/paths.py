@@ -43,7 +43,7 @@ class File:
         origin: The folder or glob that it was found by, or "" if it was only named itself.
         tree: The folder of a store whose listing had it, or "". One listing of that shows if any of its files changed.
         row_groups: The row groups to read where workers share a Parquet file, or None for all of the file.
-        partition: The hive keys in the names of its folders, such as `{"day": "2"}` for `day=2/a.parquet`.
+        hive_keys: The hive keys in the names of its folders, such as `{"day": "2"}` for `day=2/a.parquet`.
         disputes: The hive keys on which its several paths disagree, each with the error for a call that needs it.
     """
 
@@ -56,7 +56,7 @@ class File:
     origin: str = ""
     tree: str = ""
     row_groups: range | None = None
-    partition: Keys = field(default_factory=dict, compare=False)
+    hive_keys: Keys = field(default_factory=dict, compare=False)
     disputes: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
@@ -86,7 +86,7 @@ def list_files(paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]])
     Example:
         Evaluate the files of one day::
 
-            files = [file for file in fastroc.list_files("logs") if file.partition["day"] == "2"]
+            files = [file for file in fastroc.list_files("logs") if file.hive_keys["day"] == "2"]
             fastroc.evaluate("clicked", "p", data=files)
     """
     if isinstance(paths, str | os.PathLike):
@@ -180,7 +180,7 @@ class _Listing:
         except (OSError, ValueError):  # Reading it will say what is wrong.
             node = path
         name = "standard input" if path == "-" else path
-        pipe = File(None, path, name, partition=hive_keys(os.path.dirname(path)))
+        pipe = File(None, path, name, hive_keys=hive_keys(os.path.dirname(path)))
         self.sightings.setdefault(node, []).append(_Sighting(pipe, real_path=""))
 
 
@@ -200,7 +200,7 @@ def listed_file(folders: Folders, path: str, name: str, origin: str = "") -> Fil
         identity=blake2b(facts.encode(errors="surrogatepass"), digest_size=12).hexdigest(),
         origin=origin,
         tree=folders.tree_of(path),
-        partition=hive_keys(path.rpartition("/")[0]),
+        hive_keys=hive_keys(path.rpartition("/")[0]),
     )
 
 
@@ -220,9 +220,9 @@ def _merged(sightings: Sequence[_Sighting]) -> File:
         return has_links, sighting.real_path
 
     chosen = min(sightings, key=rank).file
-    keys, disputes = agreed_keys(Route(file.name, real_path, file.partition) for file, real_path in sightings)
+    keys, disputes = agreed_keys(Route(file.name, real_path, file.hive_keys) for file, real_path in sightings)
     origin = chosen.origin or next((file.origin for file, _ in sightings if file.origin), "")
-    return replace(chosen, origin=origin, partition=keys, disputes=disputes)
+    return replace(chosen, origin=origin, hive_keys=keys, disputes=disputes)
 
 
 def _no_file(given: str) -> InputError:

@@ -17,7 +17,7 @@ from .tables import batches
 if TYPE_CHECKING:
     from .paths import File
 
-ReadPart = Callable[[int, Iterable[Batch | None], int | None], None]
+TakeBatches = Callable[[int, Iterable[Batch | None], int | None], None]
 """Takes a part's number, its batches, and how many threads it may use for each batch."""
 
 
@@ -48,27 +48,27 @@ class Source:
 
     def read(
         self,
-        read_part: ReadPart,
+        take_batches: TakeBatches,
         request: Request,
         most_rows: int,
         threads: int | None,
         on_saved_state: "Callable[[File], None]",
     ) -> None:
-        """Call `read_part` for each part. Files have many, which threads share. Anything else is one part.
+        """Call `take_batches` for each part. Files have many, which threads share. Anything else is one part.
 
         Without `data=`, the one batch is None: the caller's arrays hold the rows.
         """
         begun_before = begun()
         try:
             if self.files is None:
-                read_part(0, [None] if self.data is None else batches(self.data, request, most_rows), threads)
+                take_batches(0, [None] if self.data is None else batches(self.data, request, most_rows), threads)
                 return
             from .changes import unchanged
             from .files import file_parts, is_one_part
 
             def read_on_one_thread(numbered: tuple[int, Part]) -> None:
                 number, part = numbered
-                read_part(number, part(), 1)
+                take_batches(number, part(), 1)
 
             if len(self.files) == 1 and is_one_part(self.files[0]):
                 threads = 1  # Starting another would take as long as reading it.

@@ -76,6 +76,6 @@ def _text_parts(stream: pa.NativeFile | io.BufferedReader, head: bytes, file: Fi
     # A name may have been given as an integer, but text files have only text.
     categories = tuple(map(str, request.categories))
     request = replace(request, categories=categories, numbers=tuple(dict.fromkeys(map(str, numbers))))
-    optional = [column for column in categories if column in file.partition]  # The path has these if the file has not.
+    optional = [column for column in categories if column in file.hive_keys]  # The path has these if the file has not.
     read_parts = jsonl_parts if is_json else csv_parts
     return read_parts(stream, file.name, request, optional)

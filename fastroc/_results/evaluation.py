@@ -24,7 +24,7 @@ from .._stats.sums import NEEDS_EXACT_SCORES, Sums, SumTable
 from .._stats.thinning import thinned
 from .._stats.thresholds import as_thresholds, refuse_inside_bins, refuse_nan
 from ..errors import InputError, warn_no_auc
-from .holding import Holding
+from .with_rows import ResultWithRows
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -37,7 +37,7 @@ _COUNT_ROUNDING, _WEIGHT_ROUNDING = 1e-15, 1e-12
 """`auc_bounds` are this much wider, so that rounding never puts the truth outside."""
 
 
-class Evaluation(Holding, Shown):
+class Evaluation(ResultWithRows, Shown):
     """How well one score separates two classes. `fastroc.evaluate` makes one.
 
     Each figure is worked out when it is first read. The rows are held until `close()`, or the end of a `with` block.

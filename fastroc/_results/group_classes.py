@@ -21,28 +21,28 @@ from .._stats.sums import Sums, SumTable
 from .by_key import ByKey, GroupKeys
 from .group_table import ROWS_AT_ONCE, Figures, MeanWeight, mean_terms, reserved_names
 from .groups import Groups, pool_of
-from .holding import Holding
+from .with_rows import ResultWithRows
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
 class DroppedByClass(NamedTuple):
-    """As in `Reading`: a multilabel class loses the dropped rows, less those that it was spared."""
+    """A multilabel class loses the dropped rows, less those that were `usable` for it."""
 
     dropped: Dropped
-    spared: Mapping[int, Dropped]
+    usable: Mapping[int, Dropped]
 
     def renumbered(self, ids: Array) -> "DroppedByClass":
-        spared = {position: of_class.renumbered(ids) for position, of_class in self.spared.items()}
-        return DroppedByClass(self.dropped.renumbered(ids), spared)
+        usable = {position: of_class.renumbered(ids) for position, of_class in self.usable.items()}
+        return DroppedByClass(self.dropped.renumbered(ids), usable)
 
     def table(self, group_count: int, problem_count: int) -> Array:
         """A row for each group, and a column for each problem."""
         counts = np.broadcast_to(self.dropped.by_group(group_count)[:, None], (group_count, problem_count))
-        if self.spared:
+        if self.usable:
             counts = counts.copy()
-            for position, of_class in self.spared.items():
+            for position, of_class in self.usable.items():
                 counts[:, position] -= of_class.by_group(group_count)
         return counts
 
@@ -112,7 +112,7 @@ def _is_group(table: SumTable, problems: Problems, dropped: Dropped) -> Array:
     return np.asarray((rows > 0) | (dropped.by_group(len(rows)) > 0))
 
 
-class GroupClasses(Holding, ByKey[Groups]):
+class GroupClasses(ResultWithRows, ByKey[Groups]):
     """What `evaluate_classes` gives with `by`: a mapping of each group's key to the `Groups` of its classes.
 
     Every group has every class. `summary` and `to_arrow` work on all groups at once.

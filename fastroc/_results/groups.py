@@ -22,7 +22,7 @@ from .._stats.sums import Sums, SumTable
 from .by_key import ByKey, GroupKeys
 from .evaluation import Evaluation
 from .group_table import ROWS_AT_ONCE, Figures, MeanWeight, mean_terms, reserved_names
-from .holding import Holding
+from .with_rows import ResultWithRows
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -61,7 +61,7 @@ def is_group(table: SumTable, dropped: Dropped) -> Array:
     return found
 
 
-class Groups(Holding, ByKey[Evaluation]):
+class Groups(ResultWithRows, ByKey[Evaluation]):
     """A mapping of key to `Evaluation`, in the order of the keys. A key of several columns is a tuple.
 
     The missing key is None. `metric`, `mean` and `to_arrow` work on all groups at once, and make no object for each.

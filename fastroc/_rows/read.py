@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,8 @@ from .values import Gaps, Scores, find_gaps, least_weight, one_value_a_row, read
 
 if TYPE_CHECKING:
     from .._readers.paths import File
+
+_LabelKind = Literal["binary", "multiclass", "multilabel"]
 
 
 class OneClass(NamedTuple):
@@ -57,13 +59,15 @@ class CheckedRows:
     clusters: Array | None
     place: Callable[[int], str]
     borrowed: bool
+    """Whether the arrays may be the caller's, so that a sink must copy what it keeps."""
     is_whole_source: bool
+    """Whether these are all the rows, as arrays and frames are. A file's batch never is, even if it is the only one."""
     part: int = 0
     """The number of its part. Threads bring parts in any order, and the batches of one part in theirs."""
     one_class: OneClass | None = None
     """Multilabel rows with gaps come a class at a time, because each class loses only the rows that it lacks."""
     refuse_nan: Callable[[], object] | None = None
-    """Set if the search for NaN scores was left to the sink, which calls this if it meets one."""
+    """Set if the check for NaN scores is deferred to the sink, which calls this if it finds one."""
 
     @property
     def masses(self) -> Array | None:
@@ -75,8 +79,8 @@ class Sink(ABC):
     """Takes the checked rows of one reading. Threads call `add` at the same time."""
 
     takes_saved_states = False
-    finds_nan = False
-    """Whether it can find a NaN score in a whole source at no cost, so that the reader need not search."""
+    checks_nan = False
+    """Whether it can check a whole source for NaN scores after sorting it, which saves the reader a pass."""
 
     @abstractmethod
     def most_rows(self, scores_a_row: int) -> int:
@@ -97,24 +101,24 @@ def read_rows(
     *,
     labels: SeenLabels = NO_LABELS_SEEN,
     groups: GroupIndex | None = None,
-) -> "Reading[S]":
+) -> "RowReader[S]":
     """Read a source into a new sink. `labels` and `groups` are what earlier rows have shown, if there were any."""
     if groups is None and roles.by:
         groups = GroupIndex([str(title) for title in roles.by])
     try:
-        return Reading(roles, options, new_sink(), LabelReader(options, labels), groups).run(source)
+        return RowReader(roles, options, new_sink(), LabelReader(options, labels), groups).run(source)
     except NoneLabelError as error:
         # A text file's None was taken for a class before two others came. Read again, with None as missing.
         if options.missing == "drop" and source.can_be_read_again and not labels.has_none:
             with suppress(NoneLabelError):
                 label_reader = LabelReader(options, labels, none_is_missing=True)
-                reading = Reading(roles, options, new_sink(), label_reader, groups).run(source)
-                if len(reading.labels.is_positive) == 2:
-                    return reading
+                reader = RowReader(roles, options, new_sink(), label_reader, groups).run(source)
+                if len(reader.labels.is_positive) == 2:
+                    return reader
         raise error from None
 
 
-class Reading(Generic[S]):
+class RowReader(Generic[S]):
     """One pass over a source. Afterwards, its attributes are what the pass has found."""
 
     def __init__(
@@ -126,7 +130,7 @@ class Reading(Generic[S]):
         self.has_rows = False
         """Whether the source had any row, dropped or not."""
         self.dropped = Dropped()
-        self.spared: dict[int, Dropped] = defaultdict(Dropped)
+        self.dropped_but_usable: dict[int, Dropped] = defaultdict(Dropped)
         """For each model or multilabel class, by position: the dropped rows that had all the values that it needs."""
         self.saved_states: list[File] = []
         """Files that turned out to be saved states. They were not read."""
@@ -139,7 +143,7 @@ class Reading(Generic[S]):
     def labels(self) -> SeenLabels:
         return self._label_reader.seen
 
-    def run(self, source: Source) -> "Reading[S]":
+    def run(self, source: Source) -> "RowReader[S]":
         if not self._options.progress:
             self._read_source(source, None)
         else:
@@ -148,7 +152,7 @@ class Reading(Generic[S]):
         return self
 
     def _read_source(self, source: Source, advance: Callable[[int], None] | None) -> None:
-        def read_part(part: int, batches: Iterable[Batch | None], threads: int | None) -> None:
+        def check_batches(part: int, batches: Iterable[Batch | None], threads: int | None) -> None:
             for batch in batches:
                 whole_batch = self._roles.columns(batch)
                 for columns in whole_batch.split(self.sink.most_rows(width(whole_batch.scores))):
@@ -161,22 +165,21 @@ class Reading(Generic[S]):
 
         on_saved_state = self.saved_states.append if self.sink.takes_saved_states else _refuse_saved_state
         most_rows = self.sink.most_rows(len(self._roles.scores))
-        source.read(read_part, self._roles.request(self._options), most_rows, self._options.threads, on_saved_state)
+        source.read(check_batches, self._roles.request(self._options), most_rows, self._options.threads, on_saved_state)
 
     def _check(self, given: Columns, threads: int | None) -> Iterator[CheckedRows]:
         """Take one batch through every step. Nothing comes of a batch in which no row counts."""
         if not len(given):
             return
         self.has_rows = True
-        is_multilabel = self._roles.classes is not None and bool(given.scores) and width(given.labels) > 1
-        is_binary = self._roles.classes is None or is_multilabel
-        classes = None if is_binary else self._roles.classes
-        if is_binary:
+        label_kind = self._label_kind(given)
+        if label_kind != "multiclass":
             given.labels = [self._label_reader.mark_none(column) for column in given.labels]
 
         columns = with_types(given, threads)
-        leaves_nan = self._leaves_nan_to_sink(given)
-        gaps = find_gaps(columns, self._options, classes, threads, skip_nan_scores=leaves_nan)
+        defers_nan_check = self._defers_nan_check(given)
+        listed_classes = self._roles.classes if label_kind == "multiclass" else None
+        gaps = find_gaps(columns, self._options, listed_classes, threads, defers_nan_check=defers_nan_check)
         ids = _Ids(
             groups=_number(self.groups, given.by, given, threads),
             clusters=_number(self.clusters, given.cluster, given, threads),
@@ -184,7 +187,7 @@ class Reading(Generic[S]):
         if gaps.anywhere is not None:
             self._count_dropped(gaps, ids.groups)
 
-        if is_multilabel:
+        if label_kind == "multilabel":
             if width(given.scores) == 1 and gaps.anywhere is not None and gaps.anywhere.all():
                 return  # A list column that has only nulls has no width.
             _check_score_for_each_label(given)
@@ -193,15 +196,20 @@ class Reading(Generic[S]):
                 return
         columns, ids = self._rows_that_count(columns, ids, gaps, threads)
         if len(columns):
-            rows = self._convert(columns, ids, is_binary, self._roles.classes is not None, threads)
-            if leaves_nan:
-                rows.refuse_nan = partial(find_gaps, columns, self._options, None, threads, skip_nan_scores=False)
+            rows = self._convert(columns, ids, label_kind, threads)
+            if defers_nan_check:
+                rows.refuse_nan = partial(find_gaps, columns, self._options, None, threads)
             yield rows
 
-    def _leaves_nan_to_sink(self, given: Columns) -> bool:
-        """Whether that saves a pass over the scores. A few are searched here, in less time than the sink would take."""
+    def _label_kind(self, given: Columns) -> _LabelKind:
+        if self._roles.classes is None:
+            return "binary"
+        return "multilabel" if given.scores and width(given.labels) > 1 else "multiclass"
+
+    def _defers_nan_check(self, given: Columns) -> bool:
+        """A small batch is faster to check here than in the sink."""
         is_simple = given.weight is None and not given.by and self._options.missing == "raise"
-        return self.sink.finds_nan and given.is_whole_source and is_simple and len(given) > sizes.BUCKET
+        return self.sink.checks_nan and given.is_whole_source and is_simple and len(given) > sizes.BUCKET
 
     def _count_dropped(self, gaps: Gaps, groups: Array | None) -> None:
         assert gaps.anywhere is not None
@@ -210,23 +218,23 @@ class Reading(Generic[S]):
             self.dropped += dropped
         if self._roles.classes is None and len(gaps.in_scores) > 1:
             for model, in_score in enumerate(gaps.in_scores):
-                self._count_spared(model, gaps.anywhere, either(gaps.in_label_or_weight, in_score), groups)
+                self._count_usable(model, gaps.anywhere, either(gaps.in_label_or_weight, in_score), groups)
 
-    def _count_spared(self, position: int, dropped: Array, lacking: Array | None, groups: Array | None) -> None:
-        spared = Dropped.of_rows(dropped if lacking is None else dropped & ~lacking, groups)
+    def _count_usable(self, position: int, dropped: Array, is_missing: Array | None, groups: Array | None) -> None:
+        usable = Dropped.of_rows(dropped if is_missing is None else dropped & ~is_missing, groups)
         with self._lock:
-            self.spared[position] += spared
+            self.dropped_but_usable[position] += usable
 
     def _check_class_by_class(
         self, given: Columns, all_ids: "_Ids", dropped: Array, threads: int | None
     ) -> Iterator[CheckedRows]:
         for position, one_class in enumerate(given.class_by_class()):
             columns = with_types(one_class, threads)
-            gaps = find_gaps(columns, self._options, None, threads, skip_nan_scores=False)
-            self._count_spared(position, dropped, gaps.anywhere, all_ids.groups)
+            gaps = find_gaps(columns, self._options, None, threads)
+            self._count_usable(position, dropped, gaps.anywhere, all_ids.groups)
             columns, ids = self._rows_that_count(columns, all_ids, gaps, threads)
             if len(columns):
-                rows = self._convert(columns, ids, is_binary=True, has_class_scores=False, threads=threads)
+                rows = self._convert(columns, ids, "binary", threads)
                 rows.one_class = OneClass(position, width(given.scores))
                 yield rows
 
@@ -239,25 +247,23 @@ class Reading(Generic[S]):
             columns, ids = columns.take(complete), ids.take(complete)
         weight = columns.weight
         if weight is not None and len(columns) and least_weight(weight, columns.place, self._options, threads) == 0:
-            weighty = np.flatnonzero(weight.values)
-            columns, ids = columns.take(weighty), ids.take(weighty)
+            nonzero = np.flatnonzero(weight.values)
+            columns, ids = columns.take(nonzero), ids.take(nonzero)
         return columns, ids
 
-    def _convert(
-        self, columns: Columns, ids: "_Ids", is_binary: bool, has_class_scores: bool, threads: int | None
-    ) -> CheckedRows:
+    def _convert(self, columns: Columns, ids: "_Ids", label_kind: _LabelKind, threads: int | None) -> CheckedRows:
         """Turn complete columns into the arrays that the engine takes."""
         is_positive = None
         classes = []
-        if not is_binary:
+        if label_kind == "multiclass":
             classes = [code_classes(column, threads) for column in columns.labels]
-        elif has_class_scores:
+        elif label_kind == "multilabel":
             is_positive = self._label_reader.read_multilabel(columns.labels, columns.place, threads)
         else:
             is_positive = self._label_reader.read(one_value_a_row(columns.labels[0]), columns.place, threads)
 
         lower = self._options.lower
-        if has_class_scores and columns.scores:
+        if label_kind != "binary" and columns.scores:
             scores = [read_class_scores(columns.scores, lower)]
         else:
             scores = [read_scores(one_value_a_row(column), lower) for column in columns.scores]

@@ -90,16 +90,22 @@ def _as_numbers(column: Column, place: Callable[[int], str]) -> Column:
 
 
 def find_gaps(
-    columns: Columns, options: Options, classes: Collection[Any] | None, threads: int | None, *, skip_nan_scores: bool
+    columns: Columns,
+    options: Options,
+    classes: Collection[Any] | None,
+    threads: int | None,
+    *,
+    defers_nan_check: bool = False,
 ) -> Gaps:
     """Which rows lack a label, a score or a weight. Any is an error, unless such rows are to be dropped.
 
-    `classes` is as in `Roles`: NA among them is a class, and not a missing one.
+    `classes` is as in `Roles`: NA among them is a class, and not a missing one. With `defers_nan_check`, scores are
+    not searched for NaN.
     """
     others = [*columns.labels] if columns.weight is None else [*columns.labels, columns.weight]
     in_others = [_missing_rows(column, classes or (), threads) for column in others]
     in_scores = [
-        None if skip_nan_scores and column.missing is None else _missing_rows(column, (), threads)
+        None if defers_nan_check and column.missing is None else _missing_rows(column, (), threads)
         for column in columns.scores
     ]
     in_label_or_weight = reduce(either, in_others)

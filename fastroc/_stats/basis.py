@@ -23,6 +23,8 @@ class Origin(NamedTuple):
 
 
 class Basis(NamedTuple):
+    """The scale, the options and the columns behind a result, and what they mean for its intervals."""
+
     scale: Scale
     options: Options
     columns: ColumnNames = ColumnNames()

@@ -17,7 +17,7 @@ from .rates import Better
 from .ratio import ratio
 from .sums import ScoredRows, Sums
 
-Place = Literal["to_dict", "tables", "report"]
+Output = Literal["to_dict", "tables", "report"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Metric:
     """The least and the greatest possible value."""
     value: Callable[[Sums], Any] = field(repr=False)
     """Computes it for many groups at once, or for one. It is NaN where it is undefined."""
-    shown_in: tuple[Place, ...] = ("to_dict", "tables", "report")
+    shown_in: tuple[Output, ...] = ("to_dict", "tables", "report")
     """Where it appears unasked: `Evaluation.to_dict`; the summary and every table of groups; the report's models."""
     chance: Callable[[float], float] | None = field(default=None, repr=False)
     """Its value for random scores, given the share of positives."""
@@ -114,8 +114,8 @@ def find_metric(name: str) -> Metric:
     return METRICS[name]
 
 
-def metrics_shown_in(place: Place) -> list[Metric]:
-    return [metric for metric in METRICS.values() if place in metric.shown_in]
+def metrics_shown_in(output: Output) -> list[Metric]:
+    return [metric for metric in METRICS.values() if output in metric.shown_in]
 
 
 _ENTRIES = [

@@ -74,18 +74,18 @@ def read_paired(
     source = Source(data)
     is_array = not are_names and isinstance(label, Sized) and getattr(label, "ndim", 0) == 1
     _check_size(len(label) if is_array else source.known_rows(), len(scores), options)
-    reading = read_rows(source, roles, options, partial(_PairedSink, len(scores), options))
+    reader = read_rows(source, roles, options, partial(_PairedSink, len(scores), options))
 
-    dropped = reading.dropped.total
-    batches = sorted(reading.sink.batches, key=lambda batch: batch.part)
-    reading.sink.batches.clear()
+    dropped = reader.dropped.total
+    batches = sorted(reader.sink.batches, key=lambda batch: batch.part)
+    reader.sink.batches.clear()
     if not batches:
         raise no_rows_error(dropped, weight is not None)
     is_positive = _joined([batch.is_positive for batch in batches])
     weights = None if weight is None else _joined([batch.weights for batch in batches])
     clusters = _Clusters(None, None, 0)
-    if reading.clusters is not None:
-        clusters = _in_key_order(_joined([batch.clusters for batch in batches]), reading.clusters)
+    if reader.clusters is not None:
+        clusters = _in_key_order(_joined([batch.clusters for batch in batches]), reader.clusters)
 
     rankings = []
     for score in scores.values():
@@ -94,7 +94,7 @@ def read_paired(
         columns = ColumnNames(label, score, weight) if are_names else ColumnNames()
         basis = Basis(scale, options, columns._replace(weighted=weight is not None), dropped)
         rankings.append(_rank(values, is_positive, weights, basis))
-    dropped_by_model = [dropped - reading.spared[model].total for model in range(len(scores))]
+    dropped_by_model = [dropped - reader.dropped_but_usable[model].total for model in range(len(scores))]
     return Paired(is_positive, weights, *clusters, rankings, dropped_by_model, options)
 
 

@@ -23,9 +23,9 @@ from ..errors import InputError
 from .basis import Basis
 from .intervals import Spread, delong_term
 from .ratio import ratio
-from .reduce import PieceSums, reduce_pieces
+from .reduce import PiecePosition, reduce_pieces
 
-NEEDS_EXACT_SCORES = "log loss, Brier's score and calibration need the exact scores: use an Accumulator"
+NEEDS_EXACT_SCORES = "this figure needs the exact scores, which bins have lost: use an Accumulator"
 
 _ROW_COUNT = WRONG + 1
 """The column that `block_totals` adds where rows have weights."""
@@ -70,12 +70,12 @@ class _Totals:
         self.rows = np.zeros(len(groups), np.int64) if weighted else None
         self.auc = np.empty(len(groups))
         self.auc.fill(np.nan)
-        self.pieces = reduce_pieces(pieces, block_totals, _combine_totals, self._store)
+        self.piece_positions = reduce_pieces(pieces, block_totals, _combine_totals, self._write)
         if weighted and not pieces.squared:
             for weights in self.positives, self.negatives:
                 check_total_weight(weights.item() if len(groups) == 1 else weights.min(where=weights > 0, initial=1))
 
-    def _store(self, group: Any, sums: Any) -> None:
+    def _write(self, group: Any, sums: Any) -> None:
         at = group - self._first_group
         self.positives[at] = sums[POSITIVES]
         self.negatives[at] = sums[NEGATIVES]
@@ -159,7 +159,7 @@ class SumTable:
     @lazy
     def spans(self) -> dict[int, Span]:
         """For each piece that has rows, by its number."""
-        return {number: _span(piece) for number, piece in self.totals.pieces.items()}
+        return {number: _span(piece) for number, piece in self.totals.piece_positions.items()}
 
     def detail(self, column: int) -> Array:
         """A column of the sweep's `details`. They take a second pass, which needs the totals."""
@@ -180,17 +180,17 @@ class SumTable:
         details = {column: np.zeros(len(self.groups)) for column in columns}
 
         def arguments(number: int) -> tuple[Any, ...]:
-            piece = totals.pieces[number]
+            piece = totals.piece_positions[number]
             at = slice(piece.first_group - first_group, piece.last_group - first_group + 1)
-            wholes = _wholes(totals.positives[at], totals.negatives[at], totals.auc[at])
-            return _span(piece).before, wholes, self.basis.has_sampling_weights, PRECISION in columns
+            constants = _group_constants(totals.positives[at], totals.negatives[at], totals.auc[at])
+            return _span(piece).before, constants, self.basis.has_sampling_weights, PRECISION in columns
 
-        def store(group: Any, sums: Any) -> None:
+        def write(group: Any, sums: Any) -> None:
             at = group - first_group
             for column, values in details.items():
                 values[at] = sums[column]
 
-        reduce_pieces(self.pieces, block_details, _combine_details, store, arguments, totals.pieces)
+        reduce_pieces(self.pieces, block_details, _combine_details, write, arguments, totals.piece_positions)
         return details
 
     def row_sums(self, function: RowFunction, *, by_weight: bool = True) -> Array:
@@ -200,37 +200,38 @@ class SumTable:
         if (function, by_weight) not in self._row_sums:
             row_sums = np.zeros(len(self.groups))
 
-            def store(group: Any, sums: Any) -> None:
+            def write(group: Any, sums: Any) -> None:
                 row_sums[group - self.groups.start] = sums[0]
 
             sum_block = partial(_sum_over_rows, function, by_weight, self.basis.scale)
-            reduce_pieces(self.pieces, sum_block, lambda earlier, later: [earlier[0] + later[0]], store)
+            reduce_pieces(self.pieces, sum_block, lambda earlier, later: [earlier[0] + later[0]], write)
             self._row_sums[function, by_weight] = row_sums
         return self._row_sums[function, by_weight]
 
 
-def _span(piece: PieceSums) -> Span:
+def _span(piece: PiecePosition) -> Span:
     before = (0, 0) if piece.before is None else (piece.before[POSITIVES], piece.before[NEGATIVES])
     return Span(before, (piece.after[POSITIVES], piece.after[NEGATIVES]), piece.points)
 
 
-def _wholes(positives: Array, negatives: Array, auc: Array) -> Array:
-    """What the sweep must know of whole groups to find their details. What is undefined is 0."""
+def _group_constants(positives: Array, negatives: Array, auc: Array) -> Array:
+    """For each group: 1 / positives, 1 / negatives and the AUC, or 0 where undefined. The second pass needs them."""
     if len(auc) == 1 and not isnan(auc.item()):  # For the one group of an `Evaluation`, Python's floats are faster.
         return np.array([[1 / positives.item(), 1 / negatives.item(), auc.item()]])
-    wholes = np.zeros((len(auc), 3))
-    per_positive, per_negative, defined_auc = wholes.T
+    constants = np.zeros((len(auc), 3))
+    per_positive, per_negative, defined_auc = constants.T
     np.divide(1.0, positives, out=per_positive, where=positives > 0)
     np.divide(1.0, negatives, out=per_negative, where=negatives > 0)
     np.fmax(auc, 0.0, out=defined_auc)
-    return wholes
+    return constants
 
 
 class Sums(NamedTuple):
-    """Some rows of a `SumTable`: what a metric is computed from. Each member is an array, or for one row a number."""
+    """What a metric is computed from: the sums of one group, as numbers, or of several, as arrays."""
 
     table: SumTable
     positions: int | slice | Array
+    """Of the groups in the table."""
 
     @property
     def positives(self) -> Any:

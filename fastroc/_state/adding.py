@@ -39,31 +39,35 @@ def with_source(state: State, source: Source, roles: Roles, *, is_final: bool = 
         summary = summary._replace(columns=columns, groups=groups)
 
     new_sink = partial(_StateSink, State(summary, state.stored), is_final)
-    reading = read_rows(source, roles, summary.options, new_sink, labels=summary.labels, groups=groups)
+    reader = read_rows(source, roles, summary.options, new_sink, labels=summary.labels, groups=groups)
 
     identities = summary.identities
-    if reading.has_rows:
-        if reading.saved_states:  # These bring the identities that they were saved with.
-            saved = {file.name for file in reading.saved_states}
+    if reader.has_rows:
+        if reader.saved_states:  # These bring the identities that they were saved with.
+            saved = {file.name for file in reader.saved_states}
             files = {identity: name for identity, name in files.items() if name not in saved}
         if not is_final:  # A final state is never copied, pickled or saved.
             identities = identities.with_random()
         identities = identities.adding(files)
-    dropped = summary.dropped + reading.dropped
-    summary = Summary(summary.options, summary.bins, columns, reading.labels, groups, dropped, identities)
-    state = reading.sink.draft.state(summary)
-    if reading.saved_states:
+    dropped = summary.dropped + reader.dropped
+    summary = Summary(summary.options, summary.bins, columns, reader.labels, groups, dropped, identities)
+    state = reader.sink.draft.state(summary)
+    if reader.saved_states:
         from .._readers.files import refuse_mixed
         from .saving import with_saved_states
 
-        refuse_mixed(source.files or (), reading.saved_states)
-        saved_states = sorted(reading.saved_states, key=lambda file: file.name)
+        refuse_mixed(source.files or (), reader.saved_states)
+        saved_states = sorted(reader.saved_states, key=lambda file: file.name)
         return with_saved_states(state, saved_states)
     return state
 
 
 def with_small_batch(state: State, label: Any, score: Any, weight: Any, by: Any) -> State | None:
-    """Add arrays by the small-call path. None if they are not fit for it, or could tell the summary something new."""
+    """Add arrays by the small-call path.
+
+    Returns None unless the state has seen the labels 0 and 1, the batch has weights and groups just where the state
+    has, and it passes `small_rows`.
+    """
     summary = state.summary
     columns = summary.columns
     if columns is None or not summary.identities.has_random or summary.labels.is_positive != ZERO_AND_ONE:
@@ -93,7 +97,7 @@ class _StateSink(Sink):
 
     def __init__(self, state: State, is_final: bool) -> None:
         self.draft = Draft(state)
-        self.finds_nan = self._is_final = is_final
+        self.checks_nan = self._is_final = is_final
         columns = state.summary.columns or ColumnNames()
         row_bytes = _ROW_BYTES + _COLUMN_BYTES * (columns.weighted + len(columns.by))
         self._most_rows = batch_rows(state.summary.options, row_bytes)

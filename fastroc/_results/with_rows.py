@@ -7,7 +7,7 @@ from .._state.state import ColumnNames
 from .._stats.sums import SumTable
 
 
-class Holding:
+class ResultWithRows:
     """A result that holds rows, in memory, in spill files or on a cluster, until it is closed or collected."""
 
     _table: SumTable
