@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from inspect import Parameter, signature
-from typing import Any, Literal, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, get_args
 
 from ._base.checks import choose, refuse_unknown_options, whole_number
 from ._base.lazy import lazy
@@ -26,7 +26,7 @@ class ReadOptions(TypedDict, total=False):
     """"drop" leaves out rows with a null, NaN or masked value. The default raises an error."""
     weight_kind: WeightKind | None
     """What the weights mean. Intervals with weights need it."""
-    threads: int | None
+    threads: SupportsIndex | None
     """The default is every core that this process may run on."""
     progress: bool
     """Whether to count rows on standard error."""

@@ -97,9 +97,16 @@ def test_keys_from_a_text_file_and_a_group_that_lost_its_rows(tmp_path):
     assert np.isnan([classes[3].mean(), classes[3].overall.auc, matrices[3].accuracy]).all()
 
 
-def test_a_key_column_with_the_name_of_another_column():
-    assert evaluate_classes(KIND, SCORES, by={"class": SITE}).to_arrow().column_names[:2] == ["class_key", "class"]
-    assert confusion_matrix(KIND, PREDICTED, by={"count": SITE}).to_arrow().column_names[0] == "count_key"
+@pytest.mark.parametrize("name", ["class", "skipped"])
+def test_a_key_column_with_the_name_of_a_column_of_classes(name):
+    groups = evaluate_classes(KIND, SCORES, by={name: SITE})
+    assert groups.to_arrow().column_names[0] == groups.summary().column_names[0] == f"{name}_key"
+
+
+@pytest.mark.parametrize("name", ["count", "total"])
+def test_a_key_column_with_the_name_of_a_column_of_matrices(name):
+    groups = confusion_matrix(KIND, PREDICTED, by={name: SITE})
+    assert groups.to_arrow().column_names[0] == groups.summary().column_names[0] == f"{name}_key"
 
 
 def test_only_other_groups_are_independent():

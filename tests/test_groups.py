@@ -1,5 +1,6 @@
 """Results by group."""
 
+import copy
 from dataclasses import replace
 from datetime import date
 
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import COMMON, DYADIC, KINDS, any_sizes, batches, cases, merged, near, normal, one_class, same, shrunk
 
+import fastroc
 from fastroc import Accumulator, InputError, evaluate
 
 pytestmark = one_class
@@ -160,3 +162,14 @@ def test_bad_means():
     for arguments in ("f1", "equal"), ("auc", "size"), ("log_loss", "equal"):
         with pytest.raises(InputError):
             groups.mean(*arguments)
+
+
+def test_a_copy_of_a_result_is_closed_on_its_own():
+    labels, scores = normal(100)
+    groups = fastroc.evaluate(labels, scores, by=np.arange(100) % 2)
+    for result in groups.overall, groups:
+        copy.copy(result).close()
+    assert groups.overall.curve() == fastroc.evaluate(labels, scores).curve()
+    assert groups[0].auc == fastroc.roc_auc(labels[::2], scores[::2])
+    groups.close()
+    assert 0 in groups and 2 not in groups

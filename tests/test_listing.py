@@ -295,3 +295,19 @@ def test_no_message_shows_a_secret(uri):
         with refused("nonesuch://b/a.csv") as error:
             call(uri)
         assert "secret" not in str(error.value)
+
+
+def test_listed_files_count_once_and_are_paths(tmp_path):
+    path = write(tmp_path / "logs" / "a.parquet")
+    os.link(path, tmp_path / "b.parquet")
+    [file] = fastroc.list_files(path.parent)
+    for data in file, [file, file], [file, path], [file, *fastroc.list_files(tmp_path / "b.parquet")]:
+        assert figures(data)[0] == len(TABLE)
+    assert os.path.samefile(file, path)
+
+    fastroc.Accumulator().update("y", "s", data=[file, file]).save(tmp_path / "day.state")
+    [state] = fastroc.list_files(tmp_path / "day.state")
+    assert [fastroc.is_saved_state(each) for each in (state, tmp_path / "day.state", path)] == [True, True, False]
+    assert fastroc.Accumulator.load(state).result().rows == len(TABLE)
+    with refused("a path or a list of paths"):
+        fastroc.list_files(None)

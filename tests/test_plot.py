@@ -196,3 +196,12 @@ def test_without_matplotlib_the_error_has_the_install_line():
     code = "import sys; sys.modules['matplotlib'] = None; import fastroc._report.page; print('report'); fastroc.plot"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.stdout == "report\n" and 'pip install ".[plot]"' in done.stderr.splitlines()[-1]
+
+
+def test_results_of_many_classes_by_group():
+    kind, site = np.arange(200) % 3, np.minimum(np.arange(200) // 5, 19)
+    figure = plot.confusion(fastroc.confusion_matrix(kind, kind, by=site)).figure
+    titles = [ax.get_title() or ax.get_title("left") for ax in figure.axes for ax in ax.child_axes or [ax]]
+    assert list(filter(None, titles)) == ["19", *"0123456"]
+    with pytest.raises(fastroc.InputError, match=r"result\[key\]"):
+        plot.roc(fastroc.evaluate_classes(kind, np.eye(3)[kind], by=site))

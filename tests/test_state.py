@@ -284,3 +284,12 @@ def test_a_version_2_file_stays_readable():
         None: (1, 0),
     }
     assert (groups["a"].auc, groups["b"].auc, groups.dropped) == pytest.approx((11.5 / 12.5, 1 / 3, 2))
+
+
+def test_resume_needs_a_state_first_and_keeps_the_columns_asked_for(tmp_path):
+    (tmp_path / "a.csv").write_text("y,s,g\n0,1,a\n1,2,a\n")
+    fastroc.Accumulator().save(tmp_path / "empty.state")
+    with refused("first must be a saved state"):
+        fastroc.Accumulator.resume([tmp_path / "a.csv", tmp_path / "empty.state"], "y", "s")
+    resumed = fastroc.Accumulator.resume(tmp_path / "empty.state", by="g")
+    assert list(resumed.update("y", "s", data=tmp_path / "a.csv").result()) == ["a"]

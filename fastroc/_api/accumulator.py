@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast, ove
 
 from .._base.text import shown
 from .._base.types import Array, ColumnLike
-from .._base.uris import scrubbed
 from .._engine.store import SortedRows
 from .._options import ScoreOptions, parse_options
 from .._readers.arguments import column_names
@@ -144,24 +143,46 @@ class Accumulator(Generic[Result]):
 
         To a type checker, a grouped state is loaded with `Accumulator[Groups].load`.
         """
-        from .._readers.paths import list_files
+        from .._readers.paths import one_file
         from .._state.saving import load
 
         checked_options = parse_options(cls.load, options, ScoreOptions)
-        files = list_files([path])
-        if len(files) > 1:
-            raise InputError(f"{scrubbed(path)} is {len(files)} files: load each, and merge them")
-        summary, stored = load(files[0], checked_options)
+        file = one_file(path, "load each, and merge them, or use resume")
+        summary, stored = load(file, checked_options)
         for name in {"positive", "direction", "weight_kind"} & options.keys():
             recorded = getattr(summary.options, name)
             if recorded != getattr(checked_options, name):
                 raise InputError(
-                    f"{scrubbed(path)} was saved with {name}={shown(recorded)}, which cannot change: leave {name}= out"
+                    f"{file.name} was saved with {name}={shown(recorded)}, which cannot change: leave {name}= out"
                 )
         if "missing" in options:
             summary = summary._replace(options=replace(summary.options, missing=checked_options.missing))
-        return _accumulator_of(State(summary, stored))
+        return _accumulator_of(State(summary, stored), ColumnNames())
 
+    @overload
+    @classmethod
+    def resume(
+        cls,
+        data: Any,
+        label: str | None = None,
+        score: str | None = None,
+        *,
+        weight: str | None = None,
+        by: None = None,
+        **options: Unpack[ScoreOptions],
+    ) -> "Accumulator[Result]": ...
+    @overload
+    @classmethod
+    def resume(
+        cls,
+        data: Any,
+        label: str | None = None,
+        score: str | None = None,
+        *,
+        weight: str | None = None,
+        by: str | Sequence[str],
+        **options: Unpack[ScoreOptions],
+    ) -> "Accumulator[Groups]": ...
     @classmethod
     def resume(
         cls,
@@ -172,29 +193,34 @@ class Accumulator(Generic[Result]):
         weight: str | None = None,
         by: str | Sequence[str] | None = None,
         **options: Unpack[ScoreOptions],
-    ) -> "Accumulator[Result]":
-        """Add up saved states and files of predictions, as the commands do.
+    ) -> "Accumulator[Any]":
+        """Go on from a saved state, and add more states and files of predictions to it.
 
         Args:
             data: paths, or what `list_files` gives. The first file must be a saved state.
             label, score, weight, by, options: as for `evaluate`. The first state supplies those that are not given.
         """
+        from .._readers.files import is_saved_state
         from .._state.saving import roll_up
 
         checked_options = parse_options(cls.resume, options, ScoreOptions)
         files = Source(data).files
-        if not files:
-            raise InputError("resume takes the paths of files, of which the first is a saved state")
+        if not files or not is_saved_state(files[0]):
+            raise InputError(
+                "resume takes the paths of files, of which the first must be a saved state: put one first, "
+                "or use Accumulator().update(label, score, data=...)"
+            )
         asked = ColumnNames(label, score, weight, tuple(column_names(by)), weighted=weight is not None)
         state, predictions = roll_up(files, asked, checked_options, options)
-        accumulator = _accumulator_of(state)
+        accumulator = _accumulator_of(state, asked)
         if predictions:
             names = state.summary.columns or asked
             if names.label is None or names.score is None:
                 raise InputError(
-                    "the saved state does not name its columns: give --label and --score for the other files"
+                    "the saved state does not name its columns: give label and score (--label, --score) "
+                    "for the other files"
                 )
-            accumulator.update(names.label, names.score, data=predictions, weight=weight, by=by)
+            accumulator.update(names.label, names.score, data=predictions)
         return accumulator
 
     def close(self) -> None:
@@ -261,9 +287,9 @@ class BinnedAccumulator(Accumulator[Result]):
         self._start(Bins.of(thresholds, bins), weight, by, options)
 
 
-def _accumulator_of(state: State) -> Accumulator[Any]:
-    """An accumulator that goes on from a state, with the same `weight` and `by` columns where it names them."""
-    columns = state.summary.columns or ColumnNames()
+def _accumulator_of(state: State, asked: ColumnNames) -> Accumulator[Any]:
+    """An accumulator that goes on from a state. It has the `weight` and `by` of that or, if it is empty, as asked."""
+    columns = state.summary.columns or asked
     accumulator: Accumulator[Any] = Accumulator() if state.summary.bins is None else BinnedAccumulator()
     accumulator._state = state
     accumulator._weight = columns.weight

@@ -8,9 +8,9 @@ import click
 
 from .._present.lookups import metrics_shown_in
 from .._present.table_files import TABLE_SUFFIXES, write_tables
-from .._present.wording import console_figure
+from .._present.wording import console_figure, counted
 from . import options
-from .groups import groups_dict, print_groups, print_summaries
+from .groups import Noun, groups_dict, print_groups, print_summaries, summary_members
 from .json_output import print_json
 from .printing import say
 from .reading import check_output, python_options, required
@@ -58,7 +58,7 @@ def command(
             members = {"overall": classes.overall.to_dict(), "dropped": classes.dropped, **groups_dict(classes)}
             members["groups"] = classes.iter_arrow()
             if isinstance(result, GroupClasses):
-                members |= {"by": result.names, "summary": iter([result.summary()])}
+                members |= summary_members(result.summary(), len(result.names))
                 if not output:
                     members["by_group"] = result.iter_arrow()
             print_json(members)
@@ -70,18 +70,19 @@ def command(
 
 
 def _print_classes(classes: Groups, top: int) -> None:
-    print_groups(classes, top)
+    noun = Noun("class", "classes") if len(classes.names) == 1 else Noun("pair of classes", "pairs of classes")
+    print_groups(classes, top, noun=noun)
     micro_averages = [
         f"{metric.title} {console_figure(classes.overall.metric(metric.name))}" for metric in metrics_shown_in("tables")
     ]
     say(f"Micro average: {', '.join(micro_averages)}.")
     if classes.dropped:
-        say(f"{classes.dropped:,} rows had a missing value. Each class shows how many it was without.")
+        say(f"{counted(classes.dropped, 'row')} had a missing value. Each class shows how many it was without.")
 
 
 def _print_groups(groups: GroupClasses, top: int) -> None:
     titles = {metric.name: f"macro {metric.title}" for metric in metrics_shown_in("tables")}
     summary = groups.summary()
-    print_summaries(summary, groups.names, size="rows", top=top, titles=titles)
+    print_summaries(summary, len(groups.names), size="rows", top=top, titles=titles)
     if any(summary["skipped"].to_pylist()):
         say("A skipped class has no AUC in that group. Each average leaves out the classes where it is undefined.")

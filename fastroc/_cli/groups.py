@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Final
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from .._base.text import key_text
-from .._present.lookups import group_figures, metrics_shown_in
-from .._present.wording import console_figure, console_range, counted, interval_title
+from .._present.lookups import group_figures, largest_rows, metrics_shown_in
+from .._present.wording import console_figure, console_range, heading, interval_title
 from .printing import print_table, say
 
 if TYPE_CHECKING:
@@ -21,6 +21,16 @@ SIZES = ("rows", "positives", "negatives")
 _MEAN_WEIGHTS: Final = ("equal", "rows", "positives")
 
 
+class Noun(NamedTuple):
+    """What the groups of a table are called."""
+
+    singular: str
+    plural: str
+
+
+GROUP = Noun("group", "groups")
+
+
 def _means(groups: Groups, metric: str) -> dict[str, float]:
     """A metric's mean over the groups, for each way to weigh them."""
     return {weight: groups.mean(metric, weight) for weight in _MEAN_WEIGHTS}
@@ -32,14 +42,18 @@ def groups_dict(groups: Groups) -> dict[str, object]:
     return {"names": groups.names, "skipped": groups.skipped, "mean": means}
 
 
-def print_groups(groups: Groups, top: int, level: float | None = None, method: IntervalMethod = "score") -> None:
+def print_groups(
+    groups: Groups, top: int, level: float | None = None, method: IntervalMethod = "score", noun: Noun = GROUP
+) -> None:
     """Print the `top` largest groups and the means over all. With a `level`, each AUC has its interval."""
-    _print_largest(groups, top, level, method)
+    _print_count(len(groups), top, noun)
+    if top:
+        _print_largest(groups, top, level, method)
     rows = []
     for metric in metrics_shown_in("tables"):
         rows.append([metric.title, *map(console_figure, _means(groups, metric.name).values())])
-    print_table(["mean over groups", "equally", "by rows", "by positives"], rows)
-    _print_left_out(groups)
+    print_table([f"mean over {noun.plural}", "equally", "by rows", "by positives"], rows)
+    _print_left_out(groups, noun)
 
 
 def _print_largest(groups: Groups, top: int, level: float | None, method: IntervalMethod) -> None:
@@ -59,40 +73,54 @@ def _print_largest(groups: Groups, top: int, level: float | None, method: Interv
         if groups.dropped:
             row.append(figures["dropped"])
         rows.append(row)
-    _print_count(len(groups), top)
     print_table(header, rows, left=range(len(groups.names)))
 
 
-def _print_count(count: int, top: int) -> None:
-    more = f"; the {top:,} largest follow, and -o writes them all" if count > top else ""
-    say(f"{counted(count, 'group')}{more}")
+def _print_count(count: int, top: int, noun: Noun) -> None:
+    text = f"{count:,} {noun.singular if count == 1 else noun.plural}"
+    if count > top:
+        shown = {0: "none is shown", 1: "the largest follows"}.get(top, f"the {top:,} largest follow")
+        text += f"; {shown}, and -o writes them all"
+    say(text)
     say()
 
 
-def print_summaries(summary: pa.Table, names: Sequence[str], *, size: str, top: int, titles: Mapping[str, str]) -> None:
+def print_summaries(summary: pa.Table, key_count: int, *, size: str, top: int, titles: Mapping[str, str]) -> None:
     """Print the rows of a `summary()` that have the most in the column `size`.
 
-    `names` are those of the key columns. `titles` has the title of each column that is a figure, and not a count.
+    `titles` has the title of each column that is a figure, and not a count.
     """
-    others = summary.column_names[len(names) :]
+    _print_count(summary.num_rows, top, GROUP)
+    if not top:
+        return
+    names, others = summary.column_names[:key_count], summary.column_names[key_count:]
     rows = []
-    for key, figures in group_figures(len(names), summary.sort_by([(size, "descending")]).slice(0, top)):
+    for key, figures in group_figures(key_count, largest_rows(summary, size, top)):
         cells = [console_figure(figures[name]) if name in titles else figures[name] for name in others]
         rows.append([*map(key_text, key), *cells])
-    _print_count(summary.num_rows, top)
-    print_table([*names, *(titles.get(name, name) for name in others)], rows, left=range(len(names)))
+    print_table([*names, *(titles.get(name, name) for name in others)], rows, left=range(key_count))
 
 
-def _print_left_out(groups: Groups) -> None:
+def summary_members(summary: pa.Table, key_count: int) -> dict[str, object]:
+    """A `summary()` as members of the JSON object. `by` has the names that the keys have in its rows."""
+    return {"by": summary.column_names[:key_count], "summary": iter([summary])}
+
+
+def _print_left_out(groups: Groups, noun: Noun) -> None:
     """Say which groups and rows the means do not count, and why."""
     left_out = groups.left_out
-    if left_out.one_class:
+    if left_out.one_class and noun is not GROUP:
+        say(
+            f"{heading(noun.plural)} without positives or without negatives: {left_out.one_class:,}. "
+            "Each mean leaves out those where its figure is undefined."
+        )
+    elif left_out.one_class:
         say(
             f"Groups with only one class: {left_out.one_class:,}. "
             "Each mean leaves out the groups where its figure is undefined."
         )
     if left_out.empty:
-        say(f"Groups with no rows left: {left_out.empty:,}. They are in no mean.")
+        say(f"{heading(noun.plural)} with no rows left: {left_out.empty:,}. They are in no mean.")
     if groups.dropped_without_group:
         say(
             f"Dropped rows in no group: {groups.dropped_without_group:,}. "

@@ -11,7 +11,7 @@ from .._present.table_files import TABLE_SUFFIXES, write_tables
 from .._present.wording import console_figure
 from ..errors import InputError
 from . import options
-from .groups import print_summaries
+from .groups import print_summaries, summary_members
 from .json_output import print_json
 from .printing import print_table, say
 from .reading import check_output, python_options, required
@@ -65,7 +65,7 @@ def _show_groups(groups: GroupMatrices, top: int, output: str | None, as_json: b
     if output:
         write_tables([groups.to_arrow()], output)
     if as_json:
-        members = groups.overall.to_dict() | {"by": groups.names, "summary": iter([groups.summary()])}
+        members = groups.overall.to_dict() | summary_members(groups.summary(), len(groups.names))
         if not output:
             members["by_group"] = iter([groups.to_arrow()])
         print_json(members)
@@ -73,7 +73,7 @@ def _show_groups(groups: GroupMatrices, top: int, output: str | None, as_json: b
     _print_matrix(groups.overall)
     say()
     titles = {"accuracy": "accuracy", "baseline_accuracy": "answering its largest class"}
-    print_summaries(groups.summary(), groups.names, size="total", top=top, titles=titles)
+    print_summaries(groups.summary(), len(groups.names), size="total", top=top, titles=titles)
 
 
 def _print_matrix(matrix: ConfusionMatrix) -> None:
@@ -92,4 +92,4 @@ def _print_matrix(matrix: ConfusionMatrix) -> None:
     baseline = console_figure(matrix.baseline_accuracy)
     say(f"Accuracy is {accuracy}; answering the largest class would give {baseline}.")
     if matrix.dropped:
-        say(f"{matrix.dropped:,} rows were dropped for a missing value.")
+        say(f"Rows dropped for a missing value: {matrix.dropped:,}.")

@@ -60,7 +60,7 @@ scores = click.option("--score", "scores", metavar="COLUMN", multiple=True, help
 by = click.option("--by", metavar="COLUMN", multiple=True, help="Evaluate each group too. Repeatable.")
 cluster = click.option("--cluster", metavar="COLUMN", multiple=True, help="Rows that share it are not independent.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-top = click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="How many groups to show.")
+top = click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="The most rows of a table.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Read and sort on this Dask cluster.")
 threads = click.option("--threads", type=int, help="[default: every core]")
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from .. import Evaluation, Groups, Interval, Metric
+    from .. import Evaluation, GroupMatrices, Groups, Interval, Metric
     from .._base.types import IntervalMethod
 
 AUC = "auc"
@@ -84,9 +84,17 @@ def group_figures(key_count: int, table: pa.Table) -> list[GroupFigures]:
     return rows
 
 
-def largest(groups: Groups, most: int) -> dict[Any, Evaluation]:
-    """All groups in the order of their keys if they are few, or else the `most` largest."""
+def largest_rows(summary: pa.Table, size: str, most: int) -> pa.Table:
+    """The rows of a `summary()` that have the most in the column `size`, largest first."""
+    return summary.sort_by([(size, "descending")]).slice(0, most)
+
+
+def largest(groups: Groups | GroupMatrices, most: int) -> dict[Any, Any]:
+    """The results of all groups in the order of their keys if they are few, or else of the `most` largest."""
+    from .. import Groups
+
     if len(groups) <= most:
         return dict(groups.items())
-    keys = [row.key for row in group_figures(len(groups.names), groups.largest(most))]
+    table = groups.largest(most) if isinstance(groups, Groups) else largest_rows(groups.summary(), "total", most)
+    keys = [row.key for row in group_figures(len(groups.names), table)]
     return {key if len(key) > 1 else key[0]: groups[key] for key in keys}

@@ -1,5 +1,6 @@
 """Telling each file's format from its first bytes, and handing it to the reader of that format."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from .column import Column
 from .ipc import arrow_file_parts, is_arrow_file
 from .objects import from_objects
 from .parquet import is_parquet, parquet_parts
-from .paths import SIGNATURE_BYTES, File, reading
+from .paths import SIGNATURE_BYTES, File, one_file, reading
 from .streams import pipe_parts, stream_parts
 
 STATE_MARK = b"fastroc-sha256:"
@@ -88,13 +89,13 @@ def _key_column(file: File, key: str, rows: int) -> Column:
     return replace(column, values=np.zeros(rows, np.int8))
 
 
-def is_saved_state(file: File) -> bool:
+def is_saved_state(path: str | os.PathLike[str]) -> bool:
     """Whether a file is a state that `Accumulator.save` wrote, and not a file of predictions.
 
     The file's name plays no part. Only its first 64 KiB are read, so a state that is damaged further on still counts.
 
     Args:
-        file: One of the files that `list_files` returns. A pipe is never a saved state, and is left unread.
+        path: The path of one file, or a `File` from `list_files`. A pipe is never a saved state, and is left unread.
 
     Raises:
         InputError: If the file cannot be read.
@@ -104,6 +105,7 @@ def is_saved_state(file: File) -> bool:
 
             predictions = [file for file in fastroc.list_files("runs") if not fastroc.is_saved_state(file)]
     """
+    file = path if isinstance(path, File) else one_file(path, "ask of each that list_files gives")
     if file.is_pipe:
         return False
     with reading(file.name), file.system.open_input_file(file.path) as handle:

@@ -7,11 +7,12 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 
+from .._base.text import shown
 from .._base.uris import Uri, parse_uri, scrubbed
 from ..errors import InputError
 from .folders import Folders, LocalFolders, absolute, node_of
@@ -30,7 +31,7 @@ JOINED_FILES = "it is several files joined end to end, which must be passed one 
 class File:
     """A file as it was when `list_files` found it. Do not make one yourself.
 
-    A list of these may be passed as `data=`, and is then not listed again. A file whose size or modification time has
+    It may be passed wherever a path is taken, and is then not listed again. A file whose size or modification time has
     changed since it was listed is refused.
 
     Attributes:
@@ -45,6 +46,8 @@ class File:
         row_groups: The row groups to read where workers share a Parquet file, or None for all of the file.
         hive_keys: The hive keys in the names of its folders, such as `{"day": "2"}` for `day=2/a.parquet`.
         disputes: The hive keys on which its several paths disagree, each with the error for a call that needs it.
+        real_path: Its path without links.
+        node: What all the paths of one file have in common, and no other file has.
     """
 
     system: Any
@@ -58,6 +61,11 @@ class File:
     row_groups: range | None = None
     hive_keys: Keys = field(default_factory=dict, compare=False)
     disputes: Mapping[str, str] = field(default_factory=dict, compare=False)
+    real_path: str = field(default="", compare=False, repr=False)
+    node: Hashable = field(default=None, compare=False, repr=False)
+
+    def __fspath__(self) -> str:
+        return self.path if self.is_pipe or self.system.type_name == "local" else self.name
 
     @property
     def is_pipe(self) -> bool:
@@ -72,8 +80,8 @@ def list_files(paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]])
     to be replaced or uncommitted are left out.
 
     Args:
-        paths: One path or several. Each is a file, a folder, a glob, a URI such as `s3://bucket/key`, or "-" for
-            standard input.
+        paths: One path or several. Each is a file, a folder, a glob, a URI such as `s3://bucket/key`, "-" for
+            standard input, or a `File` that was listed before.
 
     Returns:
         Each real file once, however many paths or links lead to it. They come in the order of `paths`, and those of one
@@ -89,31 +97,27 @@ def list_files(paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]])
             files = [file for file in fastroc.list_files("logs") if file.hive_keys["day"] == "2"]
             fastroc.evaluate("clicked", "p", data=files)
     """
-    if isinstance(paths, str | os.PathLike):
-        paths = [paths]
-    texts = [os.fspath(path) for path in paths]
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    if not isinstance(given, Sequence) or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError(f"list_files takes a path or a list of paths, not {shown(paths)}")
     listing = _Listing()
-    for text in texts:
-        with reading(text):
-            listing.add(text)
-    if texts and not listing.sightings:
-        raise InputError(f"every file at {scrubbed(texts[0])} {NONE_COMMITTED}")
-    return [seen[0].file if len(seen) == 1 else _merged(seen) for seen in listing.sightings.values()]
-
-
-class _Sighting(NamedTuple):
-    """A file as one of its paths showed it."""
-
-    file: File
-    real_path: str
+    for path in given:
+        if isinstance(path, File):
+            listing.add_listed(path)
+        else:
+            with reading(os.fspath(path)):
+                listing.add(os.fspath(path))
+    if given and not listing.sightings:
+        raise InputError(f"every file at {scrubbed(os.fspath(given[0]))} {NONE_COMMITTED}")
+    return [seen[0] if len(seen) == 1 else _merged(seen) for seen in listing.sightings.values()]
 
 
 class _Listing:
     """Gathers the files of several paths, with one view of each file system."""
 
     def __init__(self) -> None:
-        self.sightings: dict[Hashable, list[_Sighting]] = {}
-        """For each real file, by its `Folders.node`, every way in which it was reached."""
+        self.sightings: dict[Hashable, list[File]] = {}
+        """For each real file, or range of its row groups, every way in which it was reached."""
         self._local = LocalFolders()
         self._stores: dict[Uri, Store] = {}
         self._logs: dict[Folders, Logs] = {}
@@ -136,6 +140,9 @@ class _Listing:
         else:
             name, patterns = split_glob(path.replace(os.sep, "/"))
             self._add_matches(self._local, absolute(name), name, patterns, given)
+
+    def add_listed(self, file: File) -> None:
+        self.sightings.setdefault((file.node, file.row_groups), []).append(file)
 
     def _add_remote(self, uri: Uri, given: str) -> None:
         address = uri._replace(key="")
@@ -168,8 +175,7 @@ class _Listing:
         if folders not in self._logs:
             self._logs[folders] = Logs(folders)
         if self._logs[folders].is_current(path, name, was_named=not origin):
-            sighting = _Sighting(listed_file(folders, path, name, origin), folders.real(path))
-            self.sightings.setdefault(folders.node(path), []).append(sighting)
+            self.add_listed(listed_file(folders, path, name, origin))
 
     def _add_pipe(self, path: str) -> None:
         node: Hashable
@@ -180,8 +186,7 @@ class _Listing:
         except (OSError, ValueError):  # Reading it will say what is wrong.
             node = path
         name = "standard input" if path == "-" else path
-        pipe = File(None, path, name, hive_keys=hive_keys(os.path.dirname(path)))
-        self.sightings.setdefault(node, []).append(_Sighting(pipe, real_path=""))
+        self.add_listed(File(None, path, name, hive_keys=hive_keys(os.path.dirname(path)), node=node))
 
 
 def listed_file(folders: Folders, path: str, name: str, origin: str = "") -> File:
@@ -201,6 +206,8 @@ def listed_file(folders: Folders, path: str, name: str, origin: str = "") -> Fil
         origin=origin,
         tree=folders.tree_of(path),
         hive_keys=hive_keys(path.rpartition("/")[0]),
+        real_path=folders.real(path),
+        node=folders.node(path),
     )
 
 
@@ -212,17 +219,26 @@ def _local_path(uri: Uri, given: str) -> str:
     return root + unquote(uri.key, errors="surrogateescape")
 
 
-def _merged(sightings: Sequence[_Sighting]) -> File:
+def _merged(sightings: Sequence[File]) -> File:
     """One file for several paths: under a path without links if there is one, and with the hive keys of them all."""
 
-    def rank(sighting: _Sighting) -> tuple[bool, str]:
-        has_links = sighting.file.path != sighting.real_path
-        return has_links, sighting.real_path
+    def rank(file: File) -> tuple[bool, str]:
+        has_links = file.path != file.real_path
+        return has_links, file.real_path
 
-    chosen = min(sightings, key=rank).file
-    keys, disputes = agreed_keys(Route(file.name, real_path, file.hive_keys) for file, real_path in sightings)
-    origin = chosen.origin or next((file.origin for file, _ in sightings if file.origin), "")
-    return replace(chosen, origin=origin, hive_keys=keys, disputes=disputes)
+    chosen = min(sightings, key=rank)
+    keys, disputes = agreed_keys(Route(file.name, file.real_path, file.hive_keys) for file in sightings)
+    earlier_disputes = {key: error for file in sightings for key, error in file.disputes.items()}
+    origin = chosen.origin or next((file.origin for file in sightings if file.origin), "")
+    return replace(chosen, origin=origin, hive_keys=keys, disputes={**earlier_disputes, **disputes})
+
+
+def one_file(path: str | os.PathLike[str], way_out: str) -> File:
+    """The file at a path, which must not be a folder or a glob of several."""
+    files = list_files(path)
+    if len(files) != 1:
+        raise InputError(f"{scrubbed(path)} is {len(files)} files: {way_out}")
+    return files[0]
 
 
 def _no_file(given: str) -> InputError:

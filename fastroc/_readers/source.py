@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable
 from io import IOBase
 from itertools import chain, islice
-from sys import modules
 from typing import TYPE_CHECKING, Any
 
 from .._engine.threads import each
@@ -88,12 +87,10 @@ def _peeked(iterator: Any) -> Any:
     """An iterator of paths as a list, and one of batches as it is. Only its first item tells which it is."""
     items = items_of(iterator, "the data")
     first = list(islice(items, 1))
-    return [*first, *items] if _as_paths(first) or _is_file_list(first) else chain(first, items)
+    return [*first, *items] if _as_paths(first) else chain(first, items)
 
 
 def _files_of(data: Any) -> "list[File] | None":
-    if _is_file_list(data):
-        return list(data)
     paths = _as_paths(data)
     if paths is None:
         return None
@@ -103,17 +100,9 @@ def _files_of(data: Any) -> "list[File] | None":
 
 
 def _as_paths(data: Any) -> list[str | os.PathLike[str]] | None:
-    """`data` as a list of paths, or None if it is anything else."""
+    """`data` as a list of paths, or None if it is anything else. A `File` is a path."""
     if isinstance(data, str | os.PathLike):
         return [data]
     if isinstance(data, list | tuple) and data and all(isinstance(item, str | os.PathLike) for item in data):
         return list(data)
     return None
-
-
-def _is_file_list(data: Any) -> bool:
-    """Whether it is files that `list_files` gave."""
-    paths = modules.get(f"{__package__}.paths")  # Importing it loads PyArrow, and without it there is no File.
-    if paths is None or not isinstance(data, list | tuple) or not data:
-        return False
-    return all(isinstance(item, getattr(paths, "File", ())) for item in data)

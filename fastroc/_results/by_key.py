@@ -139,6 +139,13 @@ class ByKey(Mapping[Any, Result], Generic[Result]):
     def __getitem__(self, key: Any) -> Result:
         return self._result_at(self._keys.position(key))
 
+    def __contains__(self, key: object) -> bool:
+        try:
+            self._keys.position(key)
+        except KeyError:
+            return False
+        return True
+
     def items(self) -> ItemsView[Any, Result]:
         return _Items(self)
 

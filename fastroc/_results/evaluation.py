@@ -1,6 +1,7 @@
 """Everything that one set of labels and scores can be asked."""
 
 from collections.abc import Iterator, Sequence, Sized
+from copy import copy
 from dataclasses import replace
 from math import inf, isnan, nan
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -51,6 +52,9 @@ class Evaluation(ResultWithRows, Shown):
         super().close()
         for holds_rows in "_curve", "_curve_of_squares":
             vars(self).pop(holds_rows, None)
+
+    def __copy__(self) -> "Evaluation":
+        return Evaluation(copy(self._table))
 
     @lazy
     def _curve(self) -> Curve:

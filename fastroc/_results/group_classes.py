@@ -107,6 +107,11 @@ def group_classes(
     return GroupClasses(table, keys, problems, problem_keys, dropped, _Pools(rows, problems.size, new_ids))
 
 
+def _reserved_names(columns: dict[str, Array]) -> set[str]:
+    """What a key column may not be called. It has the same name in both tables."""
+    return {*reserved_names(columns), "class", "positive", "negative", "positives", "negatives", "skipped"}
+
+
 def _is_group(table: SumTable, problems: Problems, dropped: Dropped) -> Array:
     rows = problems.rows_by_group(table)
     return np.asarray((rows > 0) | (dropped.by_group(len(rows)) > 0))
@@ -179,7 +184,7 @@ class GroupClasses(ResultWithRows, ByKey[Groups]):
         columns["skipped"] = by_group(np.isnan(sums.auc))
         if self._table.basis.shows_dropped:
             columns["dropped"] = self._dropped[order]
-        return to_table(self._keys.columns(order, columns) | columns)
+        return to_table(self._keys.columns(order, _reserved_names(columns)) | columns)
 
     def to_arrow(
         self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
@@ -203,7 +208,7 @@ class GroupClasses(ResultWithRows, ByKey[Groups]):
         dropped = self._dropped_by_problem[groups].ravel() if self._table.basis.shows_dropped else None
         columns = GroupKeys.of_classes(self._problem_keys).columns(problem_of_row, ())
         columns |= figures.columns(Sums(self._table, ids), dropped)
-        return to_table(self._keys.columns(group_of_row, reserved_names(columns)) | columns)
+        return to_table(self._keys.columns(group_of_row, _reserved_names(columns)) | columns)
 
     @property
     def _open_pools(self) -> _Pools:

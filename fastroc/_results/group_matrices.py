@@ -17,6 +17,9 @@ from .matrix import ConfusionMatrix
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_RESERVED_NAMES = ("total", "accuracy", "baseline_accuracy", "dropped", "actual", "predicted", "count")
+"""What a key column may not be called. It has the same name in both tables."""
+
 
 class GroupMatrices(ByKey[ConfusionMatrix]):
     """What `confusion_matrix` gives with `by`: a mapping of each group's key to its `ConfusionMatrix`.
@@ -79,7 +82,7 @@ class GroupMatrices(ByKey[ConfusionMatrix]):
         columns = {"total": total, "accuracy": ratio(right, total), "baseline_accuracy": ratio(largest_class, total)}
         if self._shows_dropped:
             columns["dropped"] = self._dropped_by_position[order]
-        return to_table(self._keys.columns(order, columns) | columns)
+        return to_table(self._keys.columns(order, _RESERVED_NAMES) | columns)
 
     def to_arrow(self) -> "pa.Table":
         """A row for each cell that is not zero: its group's key, `actual`, `predicted` and `count`."""
@@ -95,7 +98,7 @@ class GroupMatrices(ByKey[ConfusionMatrix]):
             "predicted": classes.take(to_arrow(cells.predicted[in_order])),
             "count": cells.counts[0, in_order],
         }
-        return to_table(self._keys.columns(cells.groups[in_order], columns) | columns)
+        return to_table(self._keys.columns(cells.groups[in_order], _RESERVED_NAMES) | columns)
 
     @property
     def _keys(self) -> GroupKeys:

@@ -1,14 +1,14 @@
 """The columns of a table of groups, and means over groups. Each is computed for many groups at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from .._base.checks import choose
+from .._base.checks import check_level, choose
 from .._base.text import shown
 from .._base.types import Array, IntervalMethod
-from .._stats.intervals import auc_interval
+from .._stats.intervals import AUC_METHODS, auc_interval
 from .._stats.metrics import Metric, find_metric, metrics_shown_in
 from .._stats.sums import Sums
 from ..errors import InputError
@@ -30,8 +30,11 @@ class Figures(NamedTuple):
 
     @classmethod
     def of(cls, more_metrics: Sequence[str], level: float | None, method: IntervalMethod) -> "Figures":
-        if isinstance(more_metrics, str):
-            raise InputError(f"metrics must be a list of names, such as [{shown(more_metrics)}]")
+        if isinstance(more_metrics, str) or not isinstance(more_metrics, Iterable):
+            raise InputError(f"metrics must be a list of names, such as ['ks'], not {shown(more_metrics)}")
+        choose("method", method, *AUC_METHODS)
+        if level is not None:
+            level = check_level(level)
         metrics = [*metrics_shown_in("tables"), *map(find_metric, more_metrics)]
         return cls(list({metric.name: metric for metric in metrics}.values()), level, method)
 

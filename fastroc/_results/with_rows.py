@@ -1,5 +1,6 @@
 """What `Evaluation` and `Groups` have in common: they hold sorted rows, and know how those were read."""
 
+from copy import copy
 from typing import Any, Self
 
 from .._options import Direction, WeightKind
@@ -60,6 +61,13 @@ class ResultWithRows:
     def close(self) -> None:
         """Let go of the rows. Figures that have been read stay readable."""
         self._table.close()
+
+    def __copy__(self) -> Self:
+        """A copy shares the rows, and is closed on its own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _table=copy(self._table))
+        vars(twin).pop("overall", None)  # Closing a result closes that too.
+        return twin
 
     def __enter__(self) -> Self:
         return self

@@ -4,6 +4,7 @@ A state never changes. Reading or merging gives a new one, which shares its arra
 nothing to undo. The tables that number group keys are shared too: they only grow, and an id never changes its meaning.
 """
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.text import shown
@@ -24,7 +25,7 @@ RESULT_BYTES = 56
 
 
 class ColumnNames(NamedTuple):
-    """The columns that rows were read from. A name is None where the rows came as arrays."""
+    """The columns that rows were read from. A name is None where the rows came as arrays, or a role had several."""
 
     label: Any = None
     score: Any = None
@@ -38,12 +39,16 @@ class ColumnNames(NamedTuple):
         weighted = roles.weight is not None
         if not roles.are_names:
             return cls(by=(None,) * len(roles.by), weighted=weighted)
-        [label], [score] = roles.labels.values(), roles.scores.values()
+        label, score = (_only_name(names) for names in (roles.labels, roles.scores))
         return cls(label, score, roles.weight, tuple(roles.by), weighted)
 
     @property
     def names(self) -> tuple[Any, ...]:
         return self.label, self.score, self.weight, *self.by
+
+
+def _only_name(names: Mapping[Any, Any]) -> Any:
+    return next(iter(names.values())) if len(names) == 1 else None
 
 
 def joined_columns(earlier: ColumnNames | None, later: ColumnNames, *, names_must_match: bool) -> ColumnNames:
@@ -61,7 +66,9 @@ def _clash(earlier: ColumnNames, later: ColumnNames, names_must_match: bool) -> 
     if earlier.weighted != later.weighted:
         return "only one side has weights"
     if len(earlier.by) != len(later.by):
-        return f"one side is grouped by {len(earlier.by)} columns, and the other by {len(later.by)}"
+        if not earlier.by or not later.by:
+            return "only one side is grouped by any columns"
+        return f"one side is grouped by {len(earlier.by)} of its columns, and the other by {len(later.by)}"
     if names_must_match:
         for a, b in zip(earlier.names, later.names, strict=True):
             if a is not None and b is not None and a != b:

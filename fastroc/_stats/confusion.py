@@ -70,30 +70,37 @@ class Confusion(Shown, Generic[Value]):
 
     @lazy
     def fn(self) -> Value:
+        """The positives that are predicted negative."""
         return self.positives - self.tp
 
     @lazy
     def tn(self) -> Value:
+        """The negatives that are predicted negative."""
         return self.negatives - self.fp
 
     @lazy
     def positives(self) -> Value:
+        """tp + fn."""
         return self.tp + self.fn
 
     @lazy
     def negatives(self) -> Value:
+        """fp + tn."""
         return self.fp + self.tn
 
     @property
     def total(self) -> Value:
+        """All four counts together."""
         return self.positives + self.negatives
 
     @property
     def predicted_positives(self) -> Value:
+        """tp + fp."""
         return self.tp + self.fp
 
     @property
     def predicted_negatives(self) -> Value:
+        """tn + fn."""
         return self.tn + self.fn
 
     def _ratio(self, top: Any, bottom: Any, threads: int | None = 1) -> Value:
@@ -106,6 +113,7 @@ class Confusion(Shown, Generic[Value]):
 
     @property
     def accuracy(self) -> Value:
+        """The share of rows that are predicted rightly."""
         return self._ratio(self.tp + self.tn, self.total)
 
     @property
@@ -121,6 +129,7 @@ class Confusion(Shown, Generic[Value]):
 
     @property
     def error_rate(self) -> Value:
+        """The share of rows that are predicted wrongly."""
         return self._ratio(self.fp + self.fn, self.total)
 
     @property

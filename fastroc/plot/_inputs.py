@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from matplotlib import rcParams
 
-from .. import Comparison, Confusion, Evaluation, Groups, Interval
+from .. import Comparison, Confusion, Evaluation, GroupClasses, GroupMatrices, Groups, Interval
 from .._base.types import Threshold
 from .._present.lookups import largest
 from .._present.series import MOST_LINES
@@ -41,6 +41,10 @@ def named(results: object, *others: type[Other], most: int = MOST_LINES) -> list
         groups = largest(results, most)
         keeps_empty = Interval in others  # A forest plot has a line for a group without rows. No other plot has.
         results = {key: group for key, group in groups.items() if keeps_empty or group.rows}
+    elif isinstance(results, GroupMatrices):
+        results = {key: matrix for key, matrix in largest(results, most).items() if matrix.counts.any()}
+    elif isinstance(results, GroupClasses):
+        raise InputError("a plot has a line for each class of one group: pass result[key], or result.overall")
     elif isinstance(results, Comparison):
         results = results.evaluations
     pairs: list[tuple[str, Any]] = [("", results)]

@@ -34,7 +34,7 @@ def confusion(
 
     Args:
         results: an `Evaluation`, a `Confusion`, a `ConfusionMatrix`, a mapping of names to them, a `Comparison`, or
-            `Groups` (the 8 largest). Several results get a panel each.
+            `Groups` or `GroupMatrices` (the 8 largest). Several results get a panel each.
         ax: the Axes to draw on and return. The default is a new pyplot figure.
         threshold: where to cut an `Evaluation`. The default is the threshold of the best F1.
     """
