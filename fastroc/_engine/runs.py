@@ -126,10 +126,10 @@ def _has_long_tie(block: Block) -> bool:
 
 
 def _worth_collapsing(block: Block) -> float:
-    """The most distinct keys at which a collapsed block is no larger."""
+    """The most distinct keys at which a collapsed block is smaller."""
     weighted = block.masses is not None and block.masses.dtype.kind == "f"
     now = block.keys.nbytes + (0 if block.masses is None else block.masses.nbytes)
-    return now / (block.keys.itemsize + (24 if weighted else 8))
+    return (now - 1) / (block.keys.itemsize + (24 if weighted else 8))
 
 
 def ends_in_nan(run: Run) -> bool:
