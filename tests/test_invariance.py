@@ -116,7 +116,7 @@ class PartitionsBackend(ThreadsBackend):
 
 
 def on_another_back_end(**roles):
-    with mock.patch("fastroc._api.evaluate.choose_backend", PartitionsBackend):
+    with mock.patch("fastroc._backends.run.choose_backend", PartitionsBackend):
         return from_source(TABLE, **roles)
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any, Unpack, overload
 
-from .._backends.run import choose_backend, sort_source
 from .._base.types import ColumnLike
 from .._engine.pieces import Pieces
 from .._engine.runs import Page, Run
@@ -86,6 +85,8 @@ def evaluate(
 
 def evaluate_source(label: Any, score: Any, data: Any, weight: Any, by: Any, options: Options) -> Evaluation | Groups:
     """The long way, which takes any rows: read them, sort them, and hand them to a result."""
+    from .._backends.run import choose_backend, sort_source  # A program with only small calls starts without these.
+
     roles = Roles.of({"label": label}, {"score": score}, are_names=data is not None, weight=weight, by=by)
     backend = choose_backend(Source(data), options)
     summary, rows = sort_source(backend, roles, options)

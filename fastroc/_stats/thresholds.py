@@ -3,15 +3,17 @@
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._base.text import shown
 from .._base.types import Array
-from .._state.binning import Bins
 from ..errors import InputError
 from .curves import Curve
+
+if TYPE_CHECKING:
+    from .._state.binning import Bins
 
 
 def as_thresholds(threshold: Any) -> Array:
@@ -40,7 +42,7 @@ def refuse_nan(thresholds: Array, curve: Curve) -> None:
             raise InputError("a threshold is NaN: give a number")
 
 
-def refuse_inside_bins(thresholds: Array, curve: Curve, bins: Bins) -> None:
+def refuse_inside_bins(thresholds: Array, curve: Curve, bins: "Bins") -> None:
     """The counts at a threshold are not known if it cuts through a bin that has rows."""
     scale = curve.facts.scale
     scores, is_number = scale.cutoffs(thresholds)

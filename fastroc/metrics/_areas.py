@@ -4,7 +4,8 @@ from typing import Literal, TypeAlias, TypedDict, Unpack, get_args, overload
 
 import numpy as np
 
-from .. import evaluate_classes
+import fastroc  # Its functions load when first used, so a program pays only for those that it calls.
+
 from .._api.sklearn_core import Coded
 from .._base.text import listed
 from .._base.types import Array
@@ -192,7 +193,7 @@ def _multiclass_auc(
         return averaged(AUC, one_hot(target), scores, sample_weight, average)
     if sample_weight is not None:
         raise InputError("multi_class='ovo' takes no sample_weight: fastroc.evaluate_classes does")
-    with evaluate_classes(target.codes.astype(np.int32), scores, scheme="ovo") as pairs:
+    with fastroc.evaluate_classes(target.codes.astype(np.int32), scores, scheme="ovo") as pairs:
         return np.float64(pairs.mean(weight="rows" if average == "weighted" else "equal"))
 
 

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import average_precision, evaluate, roc_auc
+import fastroc  # `evaluate` loads when first used, and most calls do without it.
+
+from .. import average_precision, roc_auc
 from .._base.types import Array
 from ..errors import InputError
 from ._checks import warn, warn_undefined
@@ -55,7 +57,7 @@ def _auc(labels: Array, scores: Array, weights: Array | None, max_fpr: float | N
     if not (_has_class(labels, weights, positive=True) and _has_class(labels, weights, positive=False)):
         return _undefined_auc()
     if max_fpr is not None:
-        return evaluate(labels, scores, weight=weights).partial_auc(fpr=(0, max_fpr), standardized=True)
+        return fastroc.evaluate(labels, scores, weight=weights).partial_auc(fpr=(0, max_fpr), standardized=True)
     if weights is None:  # A call without options is faster.
         return roc_auc(labels, scores)
     return roc_auc(labels, scores, weight=weights)
@@ -114,7 +116,7 @@ def _by_row(metric: BinaryMetric, labels: Array, scores: Array) -> Array:
     if metric.name_in_groups is None:
         return _by_column(metric, labels.T, scores.T, None)
     row_of_cell = np.arange(len(labels), dtype=np.int32).repeat(labels.shape[1])
-    with evaluate(labels.ravel(), scores.ravel(), by=row_of_cell) as groups:
+    with fastroc.evaluate(labels.ravel(), scores.ravel(), by=row_of_cell) as groups:
         values = groups.metric(metric.name_in_groups)
     undefined = np.isnan(values)
     if undefined.any():
