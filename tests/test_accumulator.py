@@ -104,6 +104,49 @@ def test_a_failed_update_does_not_fix_the_negative_label():
     assert accumulator.update(["ok"], [1]).result().auc == 1
 
 
+NEGATIVE_KEYS = np.array([-1, -1])
+UNSIGNED_KEYS = np.array([2**64 - 2] * 2, np.uint64)
+
+
+def with_keys(accumulator, keys, other_keys=(0, 0)):
+    return accumulator.update([0, 1], [1, 2], by={"g": keys, "h": list(other_keys)})
+
+
+@pytest.mark.parametrize("by_merging", [False, True])
+@pytest.mark.parametrize("later", [NEGATIVE_KEYS, UNSIGNED_KEYS])
+@pytest.mark.parametrize("failed", [NEGATIVE_KEYS, UNSIGNED_KEYS])
+def test_a_failed_update_does_not_fix_the_sign_of_keys(failed, later, by_merging):
+    accumulator = with_keys(Accumulator(), [1, 1])
+    with pytest.raises(InputError, match="text keys"):
+        with_keys(accumulator, failed, other_keys="ab")
+    if by_merging:
+        accumulator = with_keys(Accumulator(), later).merge(accumulator)
+    else:
+        with_keys(accumulator, later)
+    assert set(accumulator.result()) == {(1, 0), (int(later[0]), 0)}
+
+
+@pytest.mark.parametrize("by_merging", [False, True])
+def test_dense_keys_from_zero_take_an_unsigned_key(by_merging):
+    keys = np.arange(600_000) // 2 % 1000  # So many rows that a range around the keys gets ids.
+    labels = np.arange(len(keys)) % 2
+    dense = Accumulator().update(labels, labels, by=keys)
+    if by_merging:
+        both = Accumulator().update([0, 1], [0, 1], by=UNSIGNED_KEYS).merge(dense)
+    else:
+        both = dense.update([0, 1], [0, 1], by=UNSIGNED_KEYS)
+    assert list(both.result()) == [*range(1000), 2**64 - 2]
+
+
+@pytest.mark.parametrize(("first", "second"), [(NEGATIVE_KEYS, UNSIGNED_KEYS), (UNSIGNED_KEYS, NEGATIVE_KEYS)])
+def test_negative_and_unsigned_keys_do_not_mix(first, second):
+    accumulator = with_keys(Accumulator(), first)
+    with pytest.raises(InputError, match="cast them to one type"):
+        with_keys(accumulator, second)
+    with pytest.raises(InputError, match="cast them to one type"):
+        accumulator.merge(with_keys(Accumulator(), second))
+
+
 def test_a_third_label_is_an_error_in_a_later_batch_or_a_merge():
     accumulator = Accumulator(positive="a").update(["a", "b"], [2, 1])
     with pytest.raises(InputError, match="'c'"):

@@ -76,9 +76,11 @@ class _KeyColumn:
     """The time zone, if the keys are times that have one."""
     untyped: bool = False
     """Whether every key came from a text file or a folder's name, where "7" may be a number."""
+    has_negative: bool = False
+    """Whether a key is a negative integer. `known` cannot tell, as it also holds keys that no row has."""
 
     def fork(self) -> "_KeyColumn":
-        return _KeyColumn(self.known, self.use_ranges, self.kind, self.zone, self.untyped)
+        return _KeyColumn(self.known, self.use_ranges, self.kind, self.zone, self.untyped, self.has_negative)
 
     def number(self, column: Column, threads: int | None) -> Array:
         """The id of each row's key. New keys get new ids."""
@@ -91,6 +93,8 @@ class _KeyColumn:
                 return np.full(len(column), _MISSING_ID, np.uint32)  # Such a column must not set the kind.
             with _kind_lock:
                 column = self._reconcile(column)
+                if self.kind == "int64" and not self.has_negative:
+                    self.has_negative = _has_negative(column)
             if isinstance(self.known, TextIds):
                 ids = number_texts(column, self.known, threads)
             else:
@@ -129,9 +133,7 @@ class _KeyColumn:
 
     def _make_unsigned(self, column: Column) -> Column | None:
         """Let signed and unsigned keys meet as uint64, whose bits are the same. None if a signed key is negative."""
-        assert isinstance(self.known, Ids)
-        signed = self.known.values.view(np.int64) if self.kind == "int64" else column.values
-        if signed.min() < 0:
+        if self.has_negative or _has_negative(column):
             return None
         self.kind = "uint64"
         return column
@@ -155,7 +157,10 @@ class _KeyColumn:
         if isinstance(self.known, Ids):
             bits = self.known.values
             values = bits.astype(bool) if self.kind == "bool" else bits.view(self.kind)
-            return to_arrow(values, _is_missing_id(len(values)), self.zone)
+            is_missing = _is_missing_id(len(values))
+            if self.kind == "int64" and not self.has_negative:
+                is_missing |= values < 0  # No row has these, and they would stop a merge with uint64 keys.
+            return to_arrow(values, is_missing, self.zone)
         offsets, data = self.known.texts
         binary = text_array(offsets, data, _is_missing_id(len(offsets) - 1))
         try:
@@ -186,6 +191,14 @@ def _kind_of(column: Column) -> str:
     if values.dtype == np.uint64 and values.max() >= 2**63:
         return "uint64"
     return "int64" if values.dtype.kind in "iu" else values.dtype.name
+
+
+def _has_negative(column: Column) -> bool:
+    """Whether a column of integers has a negative one. What lies under a missing key does not count."""
+    values: Array = column.values
+    if values.dtype.kind == "u" or values.min() >= 0:
+        return False
+    return column.missing is None or bool((values[~column.missing] < 0).any())
 
 
 def _in_time_unit(column: Column, kind: str) -> Column | None:
@@ -258,7 +271,7 @@ class GroupIndex:
         """For each column after the first, the ids of its pairs."""
 
     def fork(self) -> "GroupIndex":
-        """An index with the same ids, whose columns can change their kind, zone and `untyped` without changing these.
+        """An index with the same ids, whose columns can change what they know of their keys without changing these.
 
         An update numbers its rows in a fork, so that it leaves this index usable if it fails. No table is copied: ids
         that either index adds may show in the other, where they have no rows.
