@@ -111,13 +111,15 @@ def test_the_architecture_page_lists_the_calls_as_they_nest(tmp_path):
             names = [("/".join(Path(code.co_filename).parts[-2:]), code.co_qualname.split(">.")[-1]) for code in codes]
             stacks.add((names[0], frozenset(names)))
 
-    with shrunk(TINY | {"SMALL": 1000, "PIECE": 100, "TILE": 1024}):  # There are then several pieces.
-        fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).to_dict()  # Loads the kernels.
-        sys.setprofile(note_stack)
-        try:
-            assert fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).auc > 0.5
-        finally:
-            sys.setprofile(None)
+    as_a_long_file = TINY | {"SMALL": 1000, "PIECE": 100, "TILE": 1024}  # There are then several runs and pieces.
+    for sizes in {}, as_a_long_file:
+        with shrunk(sizes):
+            fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).to_dict()  # Loads the kernels.
+            sys.setprofile(note_stack)
+            try:
+                assert fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).auc > 0.5
+            finally:
+                sys.setprofile(None)
 
     lines = list(re.finditer(r"^(_\w+/\w+\.py) +(\S+)", ARCHITECTURE, re.MULTILINE))
     assert len(lines) > 20
@@ -133,3 +135,11 @@ def test_the_architecture_page_lists_the_calls_as_they_nest(tmp_path):
 def test_the_files_on_the_architecture_page_exist():
     for name in re.findall(r"`(_\w+/\w+\.py)`", ARCHITECTURE):
         assert (ROOT / "fastroc" / name).exists(), name
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_each_table_has_a_header_and_as_many_cells_in_each_row(page):
+    for table in re.findall(r"(?:^\|.*\n)+", page.read_text(encoding="utf-8"), re.MULTILINE):
+        rows = table.splitlines()
+        assert re.fullmatch(r"[-|: ]+", rows[1]), rows[0]
+        assert len({row.replace(r"\|", "").count("|") for row in rows}) == 1, rows[0]
