@@ -137,7 +137,7 @@ def test_the_files_on_the_architecture_page_exist():
         assert (ROOT / "fastroc" / name).exists(), name
 
 
-@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_each_table_has_a_header_and_as_many_cells_in_each_row(page):
     for table in re.findall(r"(?:^\|.*\n)+", page.read_text(encoding="utf-8"), re.MULTILINE):
         rows = table.splitlines()
