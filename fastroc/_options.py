@@ -7,6 +7,7 @@ from inspect import Parameter, signature
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, get_args
 
 from ._base.checks import choose, refuse_unknown_options, whole_number
+from ._base.cores import thread_count
 from ._base.lazy import lazy
 from ._base.memory import default_limit, parse_size
 from ._base.text import shown
@@ -17,6 +18,8 @@ Missing: TypeAlias = Literal["raise", "drop"]
 WeightKind: TypeAlias = Literal["sampling", "frequency"]
 
 MOST_THREADS = 4096
+_THREAD_BYTES = 48_000_000
+"""Of the memory limit, for each thread. It needs about a third of that to read a batch and scatter it."""
 
 
 class ReadOptions(TypedDict, total=False):
@@ -27,13 +30,13 @@ class ReadOptions(TypedDict, total=False):
     weight_kind: WeightKind | None
     """What the weights mean. Intervals with weights need it."""
     threads: SupportsIndex | None
-    """The default is every core that this process may run on."""
+    """The most to use. The default is every core that this process may run on."""
     progress: bool
     """Whether to count rows on standard error."""
     memory_limit: int | float | str | None
     """Bytes, or text such as "2GB". The default is half of the memory."""
     spill_dir: str | os.PathLike[str] | None
-    """Where sorted rows go past the memory limit. The default is the temporary folder."""
+    """Where rows go past the memory limit. The default is the temporary folder."""
     encoding: str
     """The encoding of text files. The default is UTF-8."""
     header: bool
@@ -53,7 +56,7 @@ class EvaluateOptions(ScoreOptions, total=False):
     """The options of the functions that can run on a cluster."""
 
     client: Any
-    """A Dask client, whose workers then read and sort the data."""
+    """A Dask client, whose workers then read the data."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,11 @@ class Options:
     def limit(self) -> int:
         """The memory limit in bytes."""
         return self.memory_limit or default_limit()
+
+    @property
+    def thread_count(self) -> int:
+        """The threads to use: as many as were asked for or as there are cores, but no more than the limit can feed."""
+        return min(thread_count(self.threads), max(self.limit // _THREAD_BYTES, 2))
 
     @property
     def lower(self) -> bool:

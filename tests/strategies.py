@@ -16,7 +16,7 @@ import pytest
 from hypothesis import strategies as st
 
 import fastroc
-from fastroc._engine import sizes, store
+from fastroc._engine import sizes
 from fastroc._state.identities import Identities
 from fastroc._state.state import State
 
@@ -33,14 +33,30 @@ MODERATE = st.floats(0.05, 20)
 
 one_class = pytest.mark.filterwarnings("ignore::fastroc.UndefinedWarning")
 
-TINY = {"TILE": 3, "SLICE": 7, "SMALL": 5, "BUCKET": 4, "PIECE": 4, "PAGE": 6, "STRIDE": 2, "RUN": 5, "FEW": 2}
-tiny_sizes = st.just(TINY) | st.fixed_dictionaries({name: st.sampled_from([3, 1, 2, 5, 9, 64]) for name in TINY})
+TINY = {
+    "TILE": 3,
+    "SLICE": 7,
+    "SMALL": 2,
+    "LOT": 6,
+    "SORT": 3,
+    "PIECE": 4,
+    "DISK_PAGE": 1,
+    "FEW": 2,
+    "FAN_BITS": 1,
+    "ROWS_A_TIE": 1,
+    "FRESH": 64,
+    "FEW_GROUPS": 1,
+}
+tiny_sizes = st.just(TINY) | st.fixed_dictionaries(
+    {name: st.sampled_from([3, 1, 2, 5, 9, 64]) for name in TINY}
+    | {"FAN_BITS": st.sampled_from([1, 2, 10]), "TABLE_BITS": st.sampled_from([1, 3, 18])}
+)
 any_sizes = tiny_sizes | st.just({})
 
 
 @contextmanager
 def shrunk(chosen=TINY):
-    with mock.patch.dict(vars(sizes), chosen), mock.patch.object(store, "_FEWEST_ROWS", 3 if chosen else 2048):
+    with mock.patch.dict(vars(sizes), chosen, FEWEST_ROWS=3 if chosen else sizes.FEWEST_ROWS):
         yield
 
 

@@ -186,7 +186,7 @@ def test_no_rows_is_an_error_and_dropped_rows_add_up():
 def test_many_small_updates():
     labels, scores = normal(6000)
     accumulator = Accumulator()
-    with shrunk({"RUN": 900}):
+    with shrunk({"SMALL": 900}):
         for start in range(0, 6000, 3):
             accumulator.update(labels[start : start + 3], scores[start : start + 3])
     assert accumulator.result().curve() == evaluate(labels, scores).curve()

@@ -38,7 +38,7 @@ def test_one_seed_gives_one_answer_on_any_threads(design):
         return bootstrap(LABELS, SCORES, baseline=OTHER, resamples=70, **design, **options)
 
     expected = run(seed=5, threads=1)
-    with shrunk({"BUCKET": 16, "SMALL": 50, "SLICE": 64}):
+    with shrunk({"SORT": 16, "SMALL": 50, "SLICE": 64}):
         assert run(seed=5, threads=1) == run(seed=5, threads=3) == expected != run(seed=6)
 
 

@@ -16,7 +16,7 @@ import pytest
 from helpers import ROOT, assert_same, run_python, sample, true_auc
 
 import fastroc
-from fastroc._engine.threads import thread_count
+from fastroc._base.cores import thread_count
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these need fork, signals and resource limits")
 

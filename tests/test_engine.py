@@ -123,7 +123,7 @@ def test_perfect_uninformative_and_reversed_scores(scores, auc):
 def test_decimals_of_different_scales_and_integers_rank_together():
     scores = [Decimal("0.5"), Decimal("2.0")], [Decimal("0.499"), Decimal("0.500")], [2, 0]
     accumulator = fastroc.Accumulator()
-    with shrunk({"RUN": 1}):
+    with shrunk({"SMALL": 1}):
         for batch in scores:
             accumulator.update([1, 0], pa.array(batch))
     check(accumulator.result(), Case([1, 0] * 3, [Decimal(s) for batch in scores for s in batch], "decimal"))
@@ -138,7 +138,7 @@ def test_decimals_of_different_scales_and_integers_rank_together():
     ],
 )
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("sizes", [{}, {"RUN": 1}])
+@pytest.mark.parametrize("sizes", [{}, {"SMALL": 1}])
 def test_scores_that_cannot_share_64_bits_are_refused_and_not_merged(pair, order, sizes):
     first, second = pair[::order]
     with shrunk(sizes):

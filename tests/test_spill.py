@@ -16,7 +16,8 @@ import pytest
 from helpers import ROOT, assert_same, python, refused, run_python, sample, true_auc
 
 import fastroc
-from fastroc._base.memory import container_limits, parse_size
+from fastroc._base.containers import memory_limits
+from fastroc._base.memory import parse_size
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="spill files are found through /proc")
 
@@ -243,7 +244,7 @@ def test_container_limits(tmp_path, groups, files, least):
     for name, text in {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{k}": v for k, v in files.items()}}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    assert min(container_limits(tmp_path), default=None) == least
+    assert min(memory_limits(tmp_path), default=None) == least
 
 
 @pytest.mark.slow

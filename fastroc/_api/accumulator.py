@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast, ove
 
 from .._base.text import shown
 from .._base.types import Array, ColumnLike
-from .._engine.store import SortedRows
+from .._engine.ordered import OrderedRows
 from .._options import ScoreOptions, parse_options
 from .._readers.arguments import column_names
 from .._readers.source import Source
@@ -19,7 +19,7 @@ from .._rows.read import no_rows_error
 from .._rows.roles import Roles
 from .._state.adding import with_small_batch, with_source
 from .._state.binning import Bins
-from .._state.draft import with_bins_settled, with_rows_sorted
+from .._state.draft import with_bins_fitted, with_bins_settled
 from .._state.merging import merged
 from .._state.state import ColumnNames, State, Summary, group_bytes
 from ..errors import InputError
@@ -85,7 +85,7 @@ class Accumulator(Generic[Result]):
     @property
     def has_rows(self) -> bool:
         """Whether it has any row to evaluate. Dropped rows do not count."""
-        return self._open_state.stored.size > 0
+        return self._open_state.stored.rows > 0
 
     @property
     def dropped(self) -> int:
@@ -123,18 +123,18 @@ class Accumulator(Generic[Result]):
 
     def result(self) -> Result:
         """An `Evaluation` of the rows so far, or `Groups` if they are grouped. Updates may go on."""
-        self._state = with_rows_sorted(self._open_state)
+        self._state = with_bins_fitted(self._open_state)
         summary, stored = with_bins_settled(self._state)
         if stored.scale is None:
             raise no_rows_error(summary.dropped.total, summary.weighted)
-        rows = SortedRows.of_runs(stored.runs, stored.scale, summary.options, group_bytes(summary.groups))
+        rows = OrderedRows.of_stored(stored, summary.options, group_bytes(summary.groups))
         return cast(Result, result_of(summary, rows))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a state that `load` and the commands read. The file appears whole or not at all."""
         from .._state.saving import save
 
-        self._state = with_rows_sorted(self._open_state)
+        self._state = with_bins_fitted(self._open_state)
         save(self._state, path)
 
     @classmethod

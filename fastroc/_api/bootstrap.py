@@ -18,7 +18,7 @@ from .._results.evaluation import Evaluation
 from .._stats.goal import Bounds, check_goal
 from .._stats.intervals import Interval
 from .._stats.metrics import METRICS
-from .._stats.paired import Ranking, read_paired
+from .._stats.paired import ROW_BYTES, Ranking, read_paired
 from .._stats.rates import RATES
 from .._stats.resampling import Resampler, percentile_interval, without_undrawn_rows
 from ..errors import InputError
@@ -26,6 +26,8 @@ from ..errors import InputError
 MOST_RESAMPLES = 10_000_000
 
 _REPLICATES_A_TASK = 16
+_AUC_ROW_BYTES, _REPLICATE_ROW_BYTES = 24, 80
+"""What a thread needs for each row of its replicate: for the AUC, and for any metric."""
 _PARTIAL_AUC = "partial_auc"
 
 
@@ -87,16 +89,16 @@ def bootstrap(
     method = f"bootstrap ({_what_is_drawn(cluster is not None, stratify)})"
 
     models = {"score": score} if baseline is None else {"score": score, "baseline": baseline}
-    paired = read_paired(label, models, weight, cluster, data, checked_options)
-    observed = [Evaluation(ranking.table()) for ranking in paired.rankings]
+    paired = read_paired(label, models, weight, cluster, data, checked_options, Ranking.of)
+    observed = [Evaluation(ranking.table()) for ranking in paired.models]
     estimate = _gain([measure.of(evaluation) for evaluation in observed])
     if checked_options.weight_kind == "frequency" and observed[0].positives + observed[0].negatives >= 2**53:
         raise InputError("frequency weights may add up to at most 2**53 rows: these look like weight_kind='sampling'")
 
     # Threads share the replicates, so each replicate has one.
     on_one_thread = replace(checked_options, threads=1)
-    rankings = [ranking._replace(basis=ranking.basis._replace(options=on_one_thread)) for ranking in paired.rankings]
-    resampler = Resampler(replace(paired, rankings=rankings), stratify)
+    rankings = [ranking._replace(basis=ranking.basis._replace(options=on_one_thread)) for ranking in paired.models]
+    resampler = Resampler(replace(paired, models=rankings), stratify)
     if not resampler.can_vary:
         return Interval(estimate, nan, nan, nan, level, method)
 
@@ -116,7 +118,10 @@ def bootstrap(
         return values
 
     # Small replicates are mostly Python, which threads only slow down.
-    threads = checked_options.threads if resampler.size >= sizes.BUCKET // 2 else 1
+    threads = checked_options.thread_count if resampler.size >= sizes.SORT // 2 else 1
+    free_bytes = checked_options.limit - ROW_BYTES * len(models) * resampler.size
+    replicate_bytes = (_AUC_ROW_BYTES if metric == "auc" else _REPLICATE_ROW_BYTES) * resampler.size
+    threads = max(min(threads, free_bytes // replicate_bytes), 1)
     values = np.concatenate(each(values_of, slices(resamples, _REPLICATES_A_TASK), threads))
     return percentile_interval(estimate, values, level, method)
 

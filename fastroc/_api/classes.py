@@ -8,7 +8,6 @@ import numpy as np
 
 from .._base.checks import choose
 from .._base.types import ColumnLike
-from .._engine.store import SortedRows
 from .._options import Options, ScoreOptions, parse_options
 from .._readers.arguments import column_names, named_columns
 from .._readers.names import split_element
@@ -95,12 +94,10 @@ def evaluate_classes(
     new_sink = partial(ClassSink, score_classes, are_pairs, checked_options, weighted)
     reader = read_rows(Source(data), roles, checked_options, new_sink)
 
-    store = reader.sink.store
-    if store.scale is None:
+    rows = reader.sink.finish()
+    if rows is None:
         raise no_rows_error(reader.dropped.total, weighted)
-    store.settle(grouped=True)
-    rows = SortedRows.of_runs(store.finish(is_final=True), store.scale, checked_options, store.reserved)
-    basis = Basis(store.scale, checked_options, ColumnNames.of(roles), reader.dropped.total)
+    basis = Basis(rows.scale, checked_options, ColumnNames.of(roles), reader.dropped.total)
     all_classes = score_classes.finish()
     problems = Problems(len(all_classes), are_pairs)
     problem_keys = problems.keys(all_classes)

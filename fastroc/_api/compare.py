@@ -14,7 +14,7 @@ from .._stats.basis import Origin
 from .._stats.covariance import covariance_of
 from .._stats.differences import Rival, score_difference, symmetric_difference
 from .._stats.intervals import AUC_METHODS, Difference, Spread
-from .._stats.paired import read_paired
+from .._stats.paired import TracedModel, read_paired
 from ..errors import InputError
 
 _CLUSTERED_RATES = "these rows are in clusters, which Wilson's interval would ignore: use bootstrap with cluster="
@@ -50,9 +50,9 @@ def compare(
     level = check_level(level)
     choose("method", method, *AUC_METHODS)
     models = _models(scores, are_names=data is not None)
-    paired = read_paired(label, models, weight, cluster, data, checked_options)
-    tables = [ranking.table() for ranking in paired.rankings]
-    covariance = covariance_of(paired, tables)
+    paired = read_paired(label, models, weight, cluster, data, checked_options, TracedModel.of)
+    tables = [model.table for model in paired.models]
+    covariance = covariance_of(paired)
     origin = Origin(object())
     for table, spread in zip(tables, covariance.spreads, strict=True):
         table.basis = table.basis._replace(origin=origin)

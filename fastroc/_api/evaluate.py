@@ -3,10 +3,9 @@
 from typing import Any, Unpack, overload
 
 from .._base.types import ColumnLike
-from .._engine.pieces import Pieces
-from .._engine.runs import Page, Run
+from .._engine.ordered import OrderedRows
+from .._engine.pieces import Pieces, SortedPiece
 from .._engine.sort import sort_rows, sort_small
-from .._engine.store import SortedRows
 from .._options import EvaluateOptions, Options, parse_options
 from .._readers.column import Column
 from .._readers.source import Source
@@ -61,11 +60,11 @@ def evaluate(
         positive: the positive label. 0/1, -1/1, booleans, true/false and yes/no need none.
         direction: "lower" if low scores point to the positive class.
         missing: "drop" to leave out rows with a null, NaN or masked value, instead of raising.
-        threads: how many to use. The default is every core that this process may run on.
+        threads: the most to use. The default is every core that this process may run on.
         progress: whether to count rows on standard error.
         weight_kind: "sampling" or "frequency". Intervals with weights need it.
-        memory_limit: bytes, or text such as "2GB". Past it, sorted rows go to `spill_dir`.
-        client: a Dask client, whose workers then read and sort `data`.
+        memory_limit: bytes, or text such as "2GB". Past it, rows go to `spill_dir`.
+        client: a Dask client, whose workers then read `data`.
         encoding, header: of text files. Without a header, columns are named by position, from 1.
 
     >>> result = evaluate([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
@@ -84,23 +83,23 @@ def evaluate(
 
 
 def evaluate_source(label: Any, score: Any, data: Any, weight: Any, by: Any, options: Options) -> Evaluation | Groups:
-    """The long way, which takes any rows: read them, sort them, and hand them to a result."""
-    from .._backends.run import choose_backend, sort_source  # A program with only small calls starts without these.
+    """The long way, which takes any rows: read them, scatter them, and hand them to a result."""
+    from .._backends.run import choose_backend, order_source  # A program with only small calls starts without these.
 
     roles = Roles.of({"label": label}, {"score": score}, are_names=data is not None, weight=weight, by=by)
     backend = choose_backend(Source(data), options)
-    summary, rows = sort_source(backend, roles, options)
+    summary, rows = order_source(backend, roles, options)
     return result_of(summary, rows)
 
 
 def _evaluate_small(small: SmallRows, options: Options) -> Evaluation:
-    pieces = Pieces.whole([Run([Page(sort_small(*small))], small.scale)])
+    pieces = Pieces.whole(sort_small(*small), small.scale)
     basis = Basis(small.scale, options, _UNNAMED[small.masses is not None])
     return Evaluation(SumTable(pieces, basis, range(1)))
 
 
 def _evaluate_small_groups(small: SmallRows, keys: Column, options: Options) -> Evaluation | Groups:
     index = GroupIndex([keys.name])
-    block = sort_rows(small.for_store(index.number([keys], threads=1)), small.scale, 1)
+    block = sort_rows(small.for_store(index.number([keys], threads=1)), small.scale)
     summary = Summary(options, columns=ColumnNames(by=(None,), weighted=small.masses is not None), groups=index)
-    return result_of(summary, SortedRows.of_runs([Run([Page(block)], small.scale)], small.scale, options))
+    return result_of(summary, OrderedRows.of_pieces([SortedPiece(block, small.scale)], options))

@@ -13,10 +13,11 @@ from .._base.types import Array
 from .._engine.block import Rows
 from .._engine.check_kernels import match_labels
 from .._engine.jit import kernel
+from .._engine.ordered import sort_all
 from .._engine.scale import Scale
-from .._engine.sort import sort_rows
 from .._engine.sweep import block_points
 from .._engine.threads import each_slice
+from .._options import DEFAULTS
 from .._readers.arrays import as_column
 from .._readers.categories import MOST_CLASSES, categorical, too_many
 from .._readers.column import Column as Column
@@ -186,7 +187,7 @@ def curve_points(labels: Array, scores: Array, weights: Array | None) -> CurvePo
         rows = Rows(held_scores, labels, weights[:, None])
         if not weights.all():
             rows = rows.take(np.flatnonzero(weights))
-    codes, tp, fp = block_points(sort_rows(rows, scale, None), (0, 0))
+    codes, tp, fp = block_points(sort_all(rows, scale, DEFAULTS), (0, 0))
     return CurvePoints(tp, fp, codes, scale, scores.dtype)
 
 

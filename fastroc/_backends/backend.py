@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from .._engine.runs import Run
+from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
-from .._engine.store import SortedRows
 from .._readers.batch import Request
 from .._readers.source import Source
 from .._state.state import State
@@ -22,7 +21,7 @@ class OpenedPartition(NamedTuple):
 
 
 @dataclass
-class SortedPartition:
+class ReadPartition:
     """The state of one partition, from one attempt at reading it."""
 
     state: State
@@ -30,13 +29,9 @@ class SortedPartition:
     """Random, and so new each time that a back end runs the task again."""
     checksum: object
 
-    @property
-    def runs(self) -> Sequence[Run]:
-        return self.state.stored.runs
-
     def __sizeof__(self) -> int:
         """A cluster weighs values by this, to place tasks and to spill."""
-        return sum(run.nbytes for run in self.runs)
+        return self.state.stored.nbytes
 
 
 class Backend(Protocol):
@@ -55,5 +50,5 @@ class Backend(Protocol):
     def collect(self, handles: Sequence[Handle]) -> Iterable[Any]:
         """Bring some small values to this process, in order."""
 
-    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
-        """Bring the runs of all `SortedPartition`s into one order. `reserved` is the memory that groups take here."""
+    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> OrderedRows:
+        """Bring the rows of all `ReadPartition`s into one order. `reserved` is the memory that groups take here."""

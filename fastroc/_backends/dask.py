@@ -1,4 +1,4 @@
-"""The Dask back end: workers read and sort their own partitions, and keep the rows until the result is closed."""
+"""The Dask back end: workers read their own partitions, and keep the rows until the result is closed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from distributed import Client, default_client
 
+from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
-from .._engine.store import SortedRows
 from .._options import Options
 from .._readers.batch import Request
 from .._readers.changes import on_this_machine, unchanged
@@ -64,7 +64,7 @@ class DaskBackend:
             for future in handles:
                 yield future.result()
 
-    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> SortedRows:
+    def exchange(self, partitions: Sequence[Handle], scale: Scale, reserved: int) -> OrderedRows:
         return exchange(self._cluster, partitions, scale)
 
 

@@ -1,43 +1,44 @@
-"""Dask's exchange: every worker's runs are cut at the same places, and each range of them is gathered in a shard.
+"""Dask's exchange: every worker's rows are cut at the same places, and each range of them is gathered in a shard.
 
-A shard holds whole pieces, so a cluster sweeps the same pieces as one machine does.
+Each shard divides its rows into pieces, as one machine does. The client asks for a piece by its range, so a shard that
+is made again after a lost worker may divide them differently.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise
 from math import isqrt
 from typing import Any, NamedTuple
 
 from distributed import Future
 
 from .._engine.block import Position
-from .._engine.pieces import LocalRuns, Pieces, Sample, Task, choose_cuts, sample_runs
-from .._engine.runs import Run
+from .._engine.ordered import OrderedRows, pieces_of, regrouped, rewritten
+from .._engine.pieces import END, START, LocalPieces, Piece, Pieces, SortedPiece, Task
 from .._engine.scale import Scale
-from .._engine.store import Regroup, SortedRows, Store, piece_size, regrouped
+from .._engine.scattered_piece import ScatteredPiece
+from .._engine.store import Regroup, Store, Stored
 from .._options import Options
+from .backend import ReadPartition
 from .dask_tasks import Cluster
 
-_SHARD_ROWS = 1 << 26
+_SHARD_KEYS = 1 << 26
 _SHARDS_A_THREAD = 2
 _MOST_WAYS = 64
 """More shards than this are reached in stages, as a task for each partition and shard would swamp Dask."""
-_MOST_SAMPLES = 1 << 22
-_SAMPLES_A_PIECE = 4
-"""From each run."""
 _PIECES_A_TASK = 16
+_KEY_BYTES = 8
 
 
 @dataclass
-class _Runs:
-    """Runs on a worker. Dask weighs them by `__sizeof__`, to move them to its own disk and to place tasks."""
+class _Held:
+    """Pieces in order on a worker. Dask weighs them by `__sizeof__`, to move them to its disk and to place tasks."""
 
-    runs: Sequence[Run]
+    pieces: Sequence[Piece]
 
     def __sizeof__(self) -> int:
-        return sum(run.nbytes for run in self.runs)
+        return _KEY_BYTES * sum(piece.size for piece in self.pieces)
 
 
 class _Visit(NamedTuple):
@@ -48,25 +49,25 @@ class _Visit(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-def exchange(cluster: Cluster, partitions: Sequence[Future], scale: Scale) -> SortedRows:
-    pieces = _cut_into_pieces(cluster, partitions)
-    return SortedRows(pieces, scale, _Regrouper(pieces.holder, scale, cluster.local_options))
+def exchange(cluster: Cluster, partitions: Sequence[Future], scale: Scale) -> OrderedRows:
+    pieces = _shard(cluster, [cluster.submit(_divide, partition) for partition in partitions])
+    return OrderedRows(pieces, scale, _Regrouper(pieces.holder, cluster.local_options))
 
 
-def _cut_into_pieces(cluster: Cluster, partitions: Sequence[Future]) -> Pieces:
-    """The value of each partition is anything that has `runs`."""
-    run_sizes = cluster.client.gather([cluster.submit(_run_sizes, partition) for partition in partitions])
-    rows = sum(map(sum, run_sizes))
-    runs = sum(map(len, run_sizes))
-    piece_rows = piece_size(replace(cluster.task_options, threads=1), max(runs, rows // _MOST_SAMPLES))
-    stride = max(piece_rows // (_SAMPLES_A_PIECE * runs), rows // _MOST_SAMPLES, 1)
-    samples = cluster.client.gather([cluster.submit(_sample, partition, stride) for partition in partitions])
-    cuts = choose_cuts([sample for of_partition in samples for sample in of_partition], piece_rows)
+def _shard(cluster: Cluster, partitions: Sequence[Future]) -> Pieces:
+    """The value of each partition is a `_Held`."""
+    firsts, sizes = zip(*sorted(piece for own in _outlines(cluster, partitions) for piece in own), strict=True)
+    ends = list(accumulate(sizes))
+    count = max(_SHARDS_A_THREAD * cluster.threads, ends[-1] // _SHARD_KEYS)
+    inner = {firsts[bisect_right(ends, ends[-1] * i // count)] for i in range(1, count)} - {firsts[0]}
+    bounds = [START, *sorted(inner), END]
+    shards = _gather_shards(cluster, partitions, bounds)
+    inner_cuts = [first for own in _outlines(cluster, shards) for first, _ in own[1:]]
+    return Pieces(_Shards(cluster, shards, bounds), sorted({*bounds, *inner_cuts}))
 
-    piece_count = len(cuts) - 1
-    shard_count = min(max(_SHARDS_A_THREAD * cluster.threads, rows // _SHARD_ROWS), piece_count) or 1
-    bounds = [cuts[piece_count * i // shard_count] for i in range(shard_count + 1)]
-    return Pieces(_Shards(cluster, _gather_shards(cluster, partitions, bounds), bounds), cuts)
+
+def _outlines(cluster: Cluster, held: Sequence[Future]) -> list[list[tuple[Position, int]]]:
+    return list(cluster.client.gather([cluster.submit(_outline, own) for own in held]))
 
 
 def _gather_shards(cluster: Cluster, partitions: Sequence[Future], bounds: Sequence[Position]) -> list[Future]:
@@ -88,47 +89,55 @@ def _gather_shards(cluster: Cluster, partitions: Sequence[Future], bounds: Seque
     return shards
 
 
-def _run_sizes(options: Options, partition: _Runs) -> list[int]:
-    return [run.size for run in partition.runs]
+def _divide(options: Options, partition: ReadPartition) -> _Held:
+    return _Held(pieces_of(partition.state.stored, options))
 
 
-def _sample(options: Options, partition: _Runs, stride: int) -> list[Sample]:
-    return sample_runs(partition.runs, stride)
+def _outline(options: Options, held: _Held) -> list[tuple[Position, int]]:
+    """Where each piece starts, and its size."""
+    return [(piece.first, piece.size) for piece in held.pieces]
 
 
-def _split(options: Options, partition: _Runs, bounds: Sequence[Position]) -> list[_Runs]:
-    def within(low: Position, high: Position) -> _Runs:
-        stretches = [run.within(low, high) for run in partition.runs]
-        return _Runs([stretch for stretch in stretches if stretch is not None])
+def _split(options: Options, partition: _Held, bounds: Sequence[Position]) -> list[_Held]:
+    """Only a piece that a bound cuts through is sorted."""
+    local = LocalPieces(partition.pieces, 1)
 
-    return [within(low, high) for low, high in pairwise(bounds)]
+    def within(piece: Piece, low: Position, high: Position) -> Piece | None:
+        if low <= piece.first and piece.last < high:
+            return piece
+        block = piece.between(low, high)
+        return None if block is None else SortedPiece(block.copy(), piece.scale)
+
+    return [
+        _Held([own for piece in local.overlapping(low, high) if (own := within(piece, low, high)) is not None])
+        for low, high in pairwise(bounds)
+    ]
 
 
-def _pick(options: Options, split_partition: list[_Runs], way: int) -> _Runs:
+def _pick(options: Options, split_partition: list[_Held], way: int) -> _Held:
     return split_partition[way]
 
 
-def _join(options: Options, *stretches: _Runs) -> _Runs:
+def _join(options: Options, *stretches: _Held) -> _Held:
     store = Store(options)
-    for stretch in stretches:
-        for run in stretch.runs:
-            store.keep(run)
-    return _Runs(store.runs)
+    for piece in [piece for stretch in stretches for piece in stretch.pieces]:
+        if isinstance(piece, ScatteredPiece) and (pages := piece.pages) is not None:
+            store.absorb(Stored(piece.scale, pages=(pages,)))
+        else:
+            store.rewrite([(lot, piece.scale) for lot in piece.lots(piece.size)], lambda rows: rows)
+    return _Held(pieces_of(store.stored(), options))
 
 
-def _regroup(options: Options, shard: _Runs, regroup: Regroup, scale: Scale) -> _Runs:
-    store = Store(options)
-    store.scale = scale
-    store.rewrite(shard.runs, regroup)
-    return _Runs(store.finish())
+def _regroup(options: Options, shard: _Held, regroup: Regroup) -> _Held:
+    return _Held(pieces_of(rewritten(shard.pieces, options, 0, regroup), options))
 
 
-def _sweep(options: Options, shard: _Runs, function: Callable[..., Any], visits: list[_Visit]) -> list[Any]:
-    runs = LocalRuns(shard.runs, 1)
+def _sweep(options: Options, shard: _Held, function: Callable[..., Any], visits: list[_Visit]) -> list[Any]:
+    local = LocalPieces(shard.pieces, 1)
     results = []
     for visit in visits:
-        block = runs.block(visit.low, visit.high)
-        results.append(None if block is None else function(block, *visit.arguments))
+        piece = local.piece(visit.low, visit.high) if shard.pieces else None
+        results.append(None if piece is None else function(piece, *visit.arguments))
     return results
 
 
@@ -142,7 +151,7 @@ class _Shards:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle carries its data."""
-        return LocalRuns, ([run for shard in self.cluster.client.gather(self.shards) for run in shard.runs], None)
+        return LocalPieces, ([piece for shard in self.cluster.client.gather(self.shards) for piece in shard.pieces], 1)
 
     def map(
         self,
@@ -173,15 +182,14 @@ class _Shards:
 
 @dataclass
 class _Regrouper:
-    """`SortedRows.regrouped`: on the cluster or, once it has been pickled, where the rows then are."""
+    """`OrderedRows.regrouped`: on the cluster or, once it has been pickled, where the rows then are."""
 
     holder: Any
-    scale: Scale
     options: Options
 
     def __call__(self, regroup: Regroup) -> Pieces:
         if not isinstance(self.holder, _Shards):
-            return regrouped(self.holder.runs, self.options, 0, regroup)
+            return regrouped(self.holder.pieces, self.options, 0, regroup)
         cluster = self.holder.cluster
-        shards = [cluster.submit(_regroup, shard, regroup, self.scale) for shard in self.holder.shards]
-        return _cut_into_pieces(cluster, shards)
+        shards = [cluster.submit(_regroup, shard, regroup) for shard in self.holder.shards]
+        return _shard(cluster, shards)

@@ -1,4 +1,4 @@
-"""A source to sorted rows, on any back end.
+"""A source to rows in order, on any back end.
 
 Each partition is read into a state. Their summaries are merged here, each partition is aligned with the merged one, and
 the back end then puts all rows into one order. This process sees labels, keys and counts, and never the rows.
@@ -18,19 +18,19 @@ import numpy as np
 
 from .._base.types import Array
 from .._engine.block import Rows
+from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
-from .._engine.store import Regroup, SortedRows, Store, renumber_groups, ungroup
+from .._engine.store import Regroup, Store, renumber_groups, stored_lots, ungroup
 from .._options import Options
 from .._readers.foreign import library
 from .._readers.source import Source
 from .._rows.read import no_rows_error
 from .._rows.roles import Roles
 from .._state.adding import with_source
-from .._state.draft import with_rows_sorted
 from .._state.merging import merged_summaries
 from .._state.state import State, Summary, group_bytes
 from ..errors import InputError
-from .backend import Backend, OpenedPartition, SortedPartition
+from .backend import Backend, OpenedPartition, ReadPartition
 from .threads import ThreadsBackend
 
 _OTHER_ROWS = (
@@ -59,7 +59,7 @@ def choose_backend(source: Source, options: Options) -> Backend:
     return ThreadsBackend(source, options)
 
 
-def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summary, SortedRows]:
+def order_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summary, OrderedRows]:
     partitions = backend.map(partial(_read_partition, backend.open, roles), backend.split(roles.request(options)))
     reports = list(backend.collect(backend.map(_report, partitions)))
 
@@ -81,19 +81,19 @@ def sort_source(backend: Backend, roles: Roles, options: Options) -> tuple[Summa
 
 def _read_partition(
     open_partition: Callable[[Any], OpenedPartition], roles: Roles, options: Options, partition: Any
-) -> SortedPartition:
+) -> ReadPartition:
     source, checksum = open_partition(partition)
     state = with_source(State(Summary(options)), source, roles, is_final=True)
-    return SortedPartition(with_rows_sorted(state, is_final=True), os.urandom(16), checksum)
+    return ReadPartition(state, os.urandom(16), checksum)
 
 
-def _report(options: Options, partition: SortedPartition) -> _Report:
+def _report(options: Options, partition: ReadPartition) -> _Report:
     return _Report(partition.state.summary, partition.state.stored.scale, partition.attempt, partition.checksum)
 
 
 def _align_with_merged(
-    scale: Scale, options: Options, partition: SortedPartition, report: _Report, new_ids: Array | None
-) -> SortedPartition:
+    scale: Scale, options: Options, partition: ReadPartition, report: _Report, new_ids: Array | None
+) -> ReadPartition:
     """Give a partition the scale and the group ids of all partitions together.
 
     A worker may have read it again since its `report`, and numbered its groups differently. `new_ids` has the merged id
@@ -116,8 +116,7 @@ def _align_with_merged(
             regroup = partial(_regroup_again, deepcopy(reported_groups).renumber(groups, 1), new_ids)
     store = Store(options)
     store.scale = scale
-    store.rewrite(partition.runs, regroup)
-    store.finish()
+    store.rewrite(stored_lots(partition.state.stored, options), regroup)
     return replace(partition, state=State(partition.state.summary, store.stored()))
 
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
-from .._engine.store import SortedRows
+from .._engine.store import Store
 from .._options import Options
 from .._readers.batch import Request
 from .._readers.source import Source
-from .backend import OpenedPartition, SortedPartition
+from .backend import OpenedPartition, ReadPartition
 
 
 class ThreadsBackend:
@@ -30,7 +31,8 @@ class ThreadsBackend:
     def collect(self, handles: Sequence[Any]) -> Iterable[Any]:
         return handles
 
-    def exchange(self, partitions: Sequence[SortedPartition], scale: Scale, reserved: int) -> SortedRows:
-        return SortedRows.of_runs(
-            [run for partition in partitions for run in partition.runs], scale, self._options, reserved
-        )
+    def exchange(self, partitions: Sequence[ReadPartition], scale: Scale, reserved: int) -> OrderedRows:
+        store = Store(self._options, partitions[0].state.stored)
+        for partition in partitions[1:]:
+            store.absorb(partition.state.stored)
+        return OrderedRows.of_stored(store.stored(), self._options, reserved)

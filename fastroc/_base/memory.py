@@ -7,6 +7,7 @@ from numbers import Real
 from pathlib import Path
 
 from ..errors import InputError
+from .containers import memory_limits
 from .text import shown
 
 _ABSURD_SIZE = 2**80
@@ -46,30 +47,6 @@ def show_size(size: float) -> str:
     return f"{size / 1000**power:.3g} {_UNITS[power]}"
 
 
-def container_limits(root: Path) -> list[int]:
-    """The memory limits of this process's control groups and of those above them, in both versions of the layout."""
-    try:
-        lines = (root / "proc/self/cgroup").read_text().splitlines()
-    except OSError:
-        return []
-    limits = []
-    for line in lines:
-        _, controllers, name = line.split(":", 2)
-        if not controllers:  # Version 2 has one tree for all controllers.
-            tree = root / "sys/fs/cgroup"
-            limit_file = "memory.max"
-        elif "memory" in controllers.split(","):
-            tree = root / "sys/fs/cgroup/memory"
-            limit_file = "memory.limit_in_bytes"
-        else:
-            continue
-        group = Path(name.lstrip("/"))
-        for folder in (group, *group.parents):
-            with suppress(OSError, ValueError):  # There is no such file, or it says "max".
-                limits.append(int((tree / folder / limit_file).read_text()))
-    return limits
-
-
 def _address_space_limits(page_bytes: int) -> list[int]:
     """Half of what is left under `ulimit -v` and `ulimit -d`, which also count memory that is merely reserved."""
     import resource
@@ -93,4 +70,4 @@ def default_limit() -> int:
         return _UNKNOWN_MEMORY // 2
     page_bytes = os.sysconf("SC_PAGE_SIZE")
     installed = page_bytes * os.sysconf("SC_PHYS_PAGES")
-    return min([installed, *container_limits(Path("/")), *_address_space_limits(page_bytes)]) // 2
+    return min([installed, *memory_limits(Path("/")), *_address_space_limits(page_bytes)]) // 2

@@ -1,1 +1,1 @@
-"""The engine, on NumPy and Numba alone: rows -> keys -> sorted runs -> pieces -> sweep."""
+"""The engine, on NumPy and Numba alone: rows -> pages -> buckets -> pieces -> sweep."""

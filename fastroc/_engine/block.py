@@ -27,6 +27,7 @@ class Rows(NamedTuple):
     labels: Array
     masses: Array | None = None
     groups: Array | None = None
+    """32-bit ids or, for a store whose groups are yet to be numbered, the 64 bits of each row's key."""
 
     def take(self, which: Any) -> "Rows":
         return Rows(*(None if column is None else column[which] for column in self))  # type: ignore[arg-type]
@@ -71,13 +72,18 @@ class Block(NamedTuple):
             start += int(self.keys[start : self.offsets[i + 1]].searchsorted(self.keys.dtype.type(key)))
         return start
 
-    def part(self, start: int, stop: int, span: tuple[int, int] | None = None) -> "Block":
-        """The keys from `start` to `stop`, at least one. `span` is the range of segments they are in, if known."""
-        i, j = span or (self.offsets.searchsorted(start, "right") - 1, self.offsets.searchsorted(stop))
+    def part(self, start: int, stop: int) -> "Block":
+        """The keys from `start` to `stop`, at least one."""
+        i, j = self.offsets.searchsorted(start, "right") - 1, self.offsets.searchsorted(stop)
         offsets = self.offsets[i : j + 1] - start
         offsets[0], offsets[-1] = 0, stop - start
         masses = None if self.masses is None else self.masses[start:stop]
         return Block(self.segments[i:j], offsets, self.keys[start:stop], masses)
+
+    def between(self, low: Position, high: Position) -> "Block | None":
+        """The keys from one position up to another, if there are any."""
+        start, stop = self.before(low), self.before(high)
+        return self.part(start, stop) if start < stop else None
 
     def key_segments(self) -> Array:
         return np.repeat(self.segments.astype(np.uint32), np.diff(self.offsets))
@@ -138,12 +144,21 @@ def join_rows(parts: Sequence[Rows]) -> Rows:
     )
 
 
-def collapse(block: Block, most: float = np.inf) -> Block:
-    """The block with each key once, and masses to match, unless it would then have more than `most` keys."""
+def join_blocks(blocks: Sequence[Block]) -> Block:
+    """Blocks that follow each other, as one."""
+    if len(blocks) == 1:
+        return blocks[0]
+    lengths = [len(block.keys) for block in blocks]
+    starts = [block.offsets[:-1] + end - n for block, n, end in zip(blocks, lengths, np.cumsum(lengths), strict=True)]
+    segments, offsets = join_segments([block.segments for block in blocks], starts, sum(lengths))
+    masses = join_masses([block.masses for block in blocks], lengths)
+    return Block(segments, offsets, np.concatenate([block.keys for block in blocks]), masses)
+
+
+def collapse(block: Block) -> Block:
+    """The block with each key once, and masses to match."""
     new = changes(block.keys)
     new[block.offsets[:-1]] = True
-    if np.count_nonzero(new) > most:
-        return block
     starts = np.flatnonzero(new)
     if block.masses is None:
         masses = np.diff(starts, append=len(new))[:, None]

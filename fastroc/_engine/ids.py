@@ -42,6 +42,13 @@ class Ids:
     def nbytes(self) -> int:
         return self._table[1].nbytes + self.values.nbytes
 
+    @classmethod
+    def of(cls, values: Array) -> "Ids":
+        """Ids for distinct values, of which the first is not looked at. No table is made until one is looked up."""
+        ids = cls()
+        ids._table = 0, np.zeros(0, np.uint32), values, len(values)
+        return ids
+
     def reserve(self, least: int, size: int) -> None:
         """Give the first ids to a range of integers, if none is given yet. Values in it then need no table."""
         with self._lock:
@@ -81,9 +88,13 @@ class Ids:
                 raise
 
 
-def _grown(known: Array, count: int, bits: int) -> tuple[int, Array, Array, int]:
-    if count >= MOST_IDS:
+def check_id_count(count: int) -> None:
+    if count > MOST_IDS:
         raise InputError(f"there are more than {MOST_IDS:,} groups, which is the limit")
+
+
+def _grown(known: Array, count: int, bits: int) -> tuple[int, Array, Array, int]:
+    check_id_count(count + 1)
     # A sparse table is faster, and a dense one is smaller.
     room = (1 << bits) // 4 if bits <= 22 else (1 << bits) * 5 // 8
     slots, larger = np.zeros(1 << bits, np.uint32), np.zeros(min(room, MOST_IDS), np.uint64)

@@ -1,4 +1,4 @@
-"""Pieces: ranges of keys across all runs, each merged and swept on its own, on threads or on a cluster."""
+"""Pieces: ranges of keys that are each swept on their own, on threads or on a cluster."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
-import numpy as np
-
-from .._base.types import Array
-from .block import SQUARE, Block, Position, changes, full_masses
-from .runs import Run
-from .sort import merge
-from .threads import each
+from .._base.lazy import lazy
+from .block import SQUARE, Block, Position, Rows, full_masses, join_blocks
+from .scale import Scale
+from .sort import unsort
+from .sweep import BlockSums, block_totals
+from .threads import each, slices
 
 START: Position = (0, 0)
 END: Position = (1 << 40, 0)
@@ -20,11 +19,66 @@ END: Position = (1 << 40, 0)
 Task = tuple[int, Position, Position]
 """A piece's number and its range."""
 
-Sample = tuple[Array, Array, Array]
+
+class Piece(Protocol):
+    """The rows in a range of positions."""
+
+    scale: Scale
+    size: int
+
+    @property
+    def first(self) -> Position:
+        """No row comes before this."""
+
+    @property
+    def last(self) -> Position:
+        """No row comes after this."""
+
+    def sorted(self) -> Block: ...
+
+    def grouped(self, use: Callable[[Block], Any]) -> Any:
+        """Call `use` with a block whose keys may be in any order within a segment. It lasts for that call alone."""
+
+    def totals(self, will_sort: bool) -> BlockSums:
+        """As `block_totals`. If the piece `will_sort` anyway, that may as well be done now."""
+
+    def between(self, low: Position, high: Position) -> Block | None: ...
+
+    def lots(self, size: int) -> list[Callable[[], Rows]]:
+        """Functions that each give about so many of the rows, with their groups."""
+
+
+class SortedPiece:
+    def __init__(self, block: Block, scale: Scale) -> None:
+        self._block, self.scale, self.size = block, scale, len(block.keys)
+
+    @lazy
+    def first(self) -> Position:
+        return self._block.first
+
+    @lazy
+    def last(self) -> Position:
+        return self._block.last
+
+    def sorted(self) -> Block:
+        return self._block
+
+    def grouped(self, use: Callable[[Block], Any]) -> Any:
+        return use(self._block)
+
+    def totals(self, will_sort: bool) -> BlockSums:
+        return block_totals(self._block)
+
+    def between(self, low: Position, high: Position) -> Block | None:
+        return self._block.between(low, high)
+
+    def lots(self, size: int) -> list[Callable[[], Rows]]:
+        parts = [self._block.part(part.start, part.stop) for part in slices(self.size, size)]
+        return [partial(unsort, part, self.scale) for part in parts]
 
 
 class Holder(Protocol):
-    """Where the runs are."""
+    """Where the rows are."""
 
     def map(
         self,
@@ -33,21 +87,29 @@ class Holder(Protocol):
         arguments: Callable[[int], tuple[Any, ...]],
         then: Callable[[int, Any], Any],
     ) -> list[Any]:
-        """`then(i, function(block, *arguments(i)))` for each task, or None where a range has no keys.
+        """`then(i, function(piece, *arguments(i)))` for each task, or None where a range has no keys.
 
         `function` runs where the keys are. `then` runs in this process, on any thread and in any order.
         """
 
 
-class LocalRuns:
-    """Runs that this process can read."""
+class LocalPieces:
+    """Pieces that this process can read, in order."""
 
-    def __init__(self, runs: Sequence[Run], threads: int | None) -> None:
-        self.runs, self.threads = runs, threads
+    def __init__(self, pieces: Sequence[Piece], threads: int) -> None:
+        self.pieces, self.threads = pieces, threads
 
-    def block(self, low: Position, high: Position) -> Block | None:
-        blocks = [block for run in self.runs for block in run.between(low, high)]
-        return merge(blocks) if blocks else None
+    def overlapping(self, low: Position, high: Position) -> Sequence[Piece]:
+        start = bisect_left(self.pieces, low, key=lambda piece: piece.last)
+        return self.pieces[start : bisect_left(self.pieces, high, start, key=lambda piece: piece.first)]
+
+    def piece(self, low: Position, high: Position) -> Piece | None:
+        """The rows from one position up to another. A range that is not one of the pieces is cut out of them."""
+        found = self.pieces if low is START and high is END else self.overlapping(low, high)
+        if len(found) == 1 and (found is self.pieces or (low <= found[0].first and found[0].last < high)):
+            return found[0]
+        blocks = [block for piece in found if (block := piece.between(low, high)) is not None]
+        return SortedPiece(join_blocks(blocks), found[0].scale) if blocks else None
 
     def map(
         self,
@@ -58,23 +120,10 @@ class LocalRuns:
     ) -> list[Any]:
         def visit(task: Task) -> Any:
             i, low, high = task
-            block = self.block(low, high)
-            return None if block is None else then(i, function(block, *arguments(i)))
+            piece = self.piece(low, high)
+            return None if piece is None else then(i, function(piece, *arguments(i)))
 
         return [visit(tasks[0])] if len(tasks) == 1 else each(visit, tasks, self.threads)
-
-
-def sample_runs(runs: Sequence[Run], stride: int) -> list[Sample]:
-    return [page.sample(stride) for run in runs for page in run.pages]
-
-
-def choose_cuts(samples: Sequence[Sample], size: int) -> list[Position]:
-    """Positions that cut the sampled keys into ranges of about `size`."""
-    segments, keys, counts = (np.concatenate(column) for column in zip(*samples, strict=True))
-    order = np.lexsort((keys, segments))
-    at = order[changes((np.cumsum(counts[order]) - counts[order]) // size)][1:]
-    # A piece of one segment merges fastest, so ungrouped data is also cut between its two.
-    return sorted({START, (1, 0), END, *zip(segments[at].tolist(), keys[at].tolist(), strict=True)})
 
 
 @dataclass(slots=True)
@@ -87,17 +136,12 @@ class Pieces:
     """Whether to see the squares of the weights as the weights."""
 
     @classmethod
-    def whole(cls, runs: Sequence[Run]) -> "Pieces":
-        return cls(LocalRuns(runs, 1), (START, END))
+    def whole(cls, block: Block, scale: Scale) -> "Pieces":
+        return cls(LocalPieces([SortedPiece(block, scale)], 1), (START, END))
 
     @classmethod
-    def of(cls, runs: Sequence[Run], size: int, threads: int | None) -> "Pieces":
-        if sum([run.size for run in runs]) <= size:
-            return cls.whole(runs)
-        cuts = choose_cuts(sample_runs(runs, max(size // (4 * len(runs)), 1)), size)
-        if len(runs) == 1 and runs[0].size > len(runs[0].pages) * size // 8:  # A piece within one page needs no copy.
-            cuts = sorted({*cuts, *(page.first for page in runs[0].pages[1:])})
-        return cls(LocalRuns(runs, threads), cuts)
+    def of(cls, pieces: Sequence[Piece], threads: int) -> "Pieces":
+        return cls(LocalPieces(pieces, threads), [START, *(piece.first for piece in pieces[1:]), END])
 
     def __len__(self) -> int:
         return len(self.cuts) - 1
@@ -121,6 +165,8 @@ class Pieces:
         return self.holder.map(partial(_on_squares, function) if self.squared else function, tasks, arguments, then)
 
 
-def _on_squares(function: Callable[..., Any], block: Block, *arguments: Any) -> Any:
+def _on_squares(function: Callable[..., Any], piece: Piece, *arguments: Any) -> Any:
+    block = piece.sorted()
     assert block.masses is not None
-    return function(block._replace(masses=full_masses(block.masses)[:, [SQUARE]].copy()), *arguments)
+    squares = block._replace(masses=full_masses(block.masses)[:, [SQUARE]].copy())
+    return function(SortedPiece(squares, piece.scale), *arguments)

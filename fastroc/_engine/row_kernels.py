@@ -1,9 +1,9 @@
-"""Kernels for the methods that must know rows: paired tests and the bootstrap."""
+"""Kernels that work out something for each row: for losses, paired tests and the bootstrap."""
 
 import numpy as np
 
 from .._base.types import Array
-from .jit import kernel
+from .jit import kernel, width
 
 U = np.uint64
 ONE = U(1)
@@ -11,17 +11,47 @@ _GOLDEN = U(0x9E3779B97F4A7C15)
 
 
 @kernel
+def decode_floats(keys: Array, mask: np.uint64, tile: Array, tile_floats: Array, scores: Array, labels: Array) -> None:
+    """Write the float64 scores and the labels of one segment's keys. `tile_floats` is a view of `tile`.
+
+    `mask` turns a code without its top bit into the score's bits, or into their negative for a negative score.
+    """
+    kind = keys.dtype.type
+    sign = kind(ONE << (width(keys) - ONE))
+    for start in range(0, len(keys), len(tile)):
+        own, own_scores, own_labels = keys[start : start + len(tile)], scores[start:], labels[start:]
+        for i in range(len(own)):
+            bits = kind((own[i] >> ONE) ^ mask)
+            tile[i] = kind(sign - bits) if bits >= sign else bits
+        for i in range(len(own)):
+            own_scores[i] = tile_floats[i]
+        for i in range(len(own)):
+            own_labels[i] = own[i] & ONE != 0
+
+
+@kernel
+def distances_from_labels(scores: Array, labels: Array, to_other_class: bool) -> bool:
+    """Turn each score into its distance from its label, or from the other. Returns whether all were within [0, 1]."""
+    within = True
+    for i in range(len(scores)):
+        within &= (scores[i] >= 0) & (scores[i] <= 1)
+    for i in range(len(scores) if within else 0):
+        scores[i] = 1 - scores[i] if labels[i] != to_other_class else scores[i]
+    return within
+
+
+@kernel
 def place_rows(
-    offsets: Array, keys: Array, rows: Array, tp: Array, fp: Array, whole: tuple[float, float, float], out: Array
+    offsets: Array, keys: Array, tp: Array, fp: Array, whole: tuple[float, float, float], out: Array
 ) -> None:
-    """Write, for each row, the share of the other class that it is rightly ordered with, less the AUC.
+    """Write, for each key, the share of the other class that it is rightly ordered with, less the AUC.
 
     `whole` is the positives, the negatives and the AUC.
     """
     positives, negatives, auc = whole
     point = U(0)
     for s in range(len(offsets) - 1):
-        part, where = keys[offsets[s] : offsets[s + 1]], rows[offsets[s] :]
+        part, own = keys[offsets[s] : offsets[s + 1]], out[offsets[s] :]
         key = part[0]
         for i in range(len(part)):
             point += U((part[i] ^ key) > ONE)
@@ -29,7 +59,7 @@ def place_rows(
             below, above = 2 * negatives - (fp[point] + fp[point + ONE]), tp[point] + tp[point + ONE]
             hit = np.float64(key & ONE)
             miss = 1.0 - hit
-            out[U(where[i])] = (below * hit + above * miss) / (2 * (negatives * hit + positives * miss)) - auc
+            own[i] = (below * hit + above * miss) / (2 * (negatives * hit + positives * miss)) - auc
         point += ONE
 
 

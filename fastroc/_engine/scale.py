@@ -22,7 +22,7 @@ class ScaleError(InputError):
 
 @dataclass(frozen=True)
 class Scale:
-    """What a run's codes mean. Get one from `scale_of`, so that equal scales are one object."""
+    """What codes mean. Get one from `scale_of`, so that equal scales are one object."""
 
     kind: str
     """The scores' type: bfloat16, float16, float32, float64, int32, uint32, int64 or uint64."""
@@ -59,6 +59,13 @@ class Scale:
         segment, key = position
         return (segment & 1) << (8 * self.key_dtype.itemsize - 1) | key >> 1
 
+    def position_of(self, code: int, group: int) -> tuple[int, int]:
+        return 2 * group + (code >> 8 * self.key_dtype.itemsize - 1), self.key_of(code)
+
+    def key_of(self, code: int) -> int:
+        """The key of a negative row with this code."""
+        return code << 1 & (1 << 8 * self.key_dtype.itemsize) - 1
+
     def decode(self, codes: Array) -> Array:
         """The scores, as held."""
         _, bias, flip = self.rule
@@ -66,6 +73,9 @@ class Scale:
         if self.dtype.kind == "f":
             np.subtract(bias, bits, out=bits, where=bits >= bias)
         return bits.view(self.dtype)  # type: ignore[no-any-return]
+
+    def has_nan(self, codes: list[int]) -> bool:
+        return bool(np.isnan(self.decode(np.array(codes, self.key_dtype))).any())
 
     def floats(self, codes: Array) -> Array:
         """The scores, rounded to float64."""

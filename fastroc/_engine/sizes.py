@@ -1,5 +1,7 @@
 """The sizes that the engine works in. Results do not depend on them; the tests shrink them to cross every boundary."""
 
+from .._options import Options
+
 TILE = 1024
 """Rows that a kernel handles at a time, within the first-level cache. The sweep counts them in 16 bits."""
 
@@ -9,20 +11,52 @@ SLICE = 1 << 19
 SMALL = 1 << 17
 """Up to this many rows are sorted in one go, on the calling thread."""
 
-BUCKET = 1 << 15
-"""Rows that are sorted together, within the second-level cache."""
+LOT = 1 << 18
+"""Rows that are scattered together."""
+
+FAN_BITS = 10
+"""A lot is scattered into about two to this power pages."""
+
+TABLE_BITS = 18
+"""A count table spans at most two to this power codes, so that it stays in the cache."""
+
+ROWS_A_TIE = 16
+"""Scores are counted in a hash table if each has about this many rows, or more."""
+
+SORT = 1 << 15
+"""Keys that are sorted together, within the second-level cache."""
 
 PIECE = 1 << 18
 """Keys that are swept together."""
 
-PAGE = 1 << 18
-"""Keys for which collapsing ties is decided together."""
+DISK_PAGE = 1 << 12
+"""Rows in a page on disk."""
 
-STRIDE = 1024
-"""Keys between two entries of a page's index."""
-
-RUN = 1 << 21
-"""Rows that an accumulator gathers before it sorts them."""
+FRESH = 1 << 29
+"""Bytes that a store takes in before it looks for ways to hold them in less."""
 
 FEW, MANY = 1 << 13, 1 << 20
 """Keys are sorted by counting passes if there are more than the first and at most the second."""
+
+FEW_GROUPS = 1 << 11
+"""Up to this many keys are numbered in one table, which then stays in the cache."""
+
+FEWEST_ROWS = 2048
+"""However low the memory limit, work is done in steps of at least this many rows."""
+
+_WORKING_BYTES = 384
+"""Of the limit, for each row that a thread works on. It needs a third of that at most, when it makes a curve."""
+
+
+def affordable_rows(options: Options) -> int:
+    """The most rows that each thread may work on at once."""
+    return max(options.limit // (_WORKING_BYTES * options.thread_count), FEWEST_ROWS)
+
+
+def lot_rows(options: Options) -> int:
+    return min(LOT, affordable_rows(options))
+
+
+def batch_rows(options: Options, row_bytes: int) -> int:
+    """The most rows to take through the checks at once."""
+    return max(options.limit // (9 * row_bytes), FEWEST_ROWS)

@@ -1,16 +1,12 @@
-"""The passes around the in-cache sort. `sort.py` says how they fit together.
-
-Work that vectorises has a loop of its own over a tile, apart from work that jumps about in memory.
-"""
+"""The passes around the in-cache sort. `sort.py` says how they fit together."""
 
 import numpy as np
 
 from .._base.types import Array
-from .jit import kernel, prefetch, step, width
+from .jit import kernel, step, width
 
 U = np.uint64
 ONE = U(1)
-CELL_BITS = 13
 
 
 @step
@@ -46,86 +42,11 @@ def make_keys(bits: Array, labels: Array, rule: Array, keys: Array) -> int:
     return size - np.int64(second)  # type: ignore[return-value]
 
 
-@step
-def _find_cells(codes: Array, groups: Array | None, start: int, grid: Array, cells: Array) -> None:
-    """Cells rise with (group, code). Each half of the codes has a range of its own, cut evenly."""
-    if groups is not None and grid[6] >= CELL_BITS:  # So many groups leave no bits for the code.
-        many, dropped = groups[start:], U(grid[6] - CELL_BITS) & U(31)
-        for i in range(len(codes)):
-            cells[i] = many[i] >> dropped
-        return
-    kind = codes.dtype.type
-    low0, shift0, low1, shift1, half, last = grid[0], grid[1], grid[2], grid[3], grid[4], grid[5]
-    for i in range(len(codes)):
-        second = codes[i] >= half
-        low, shift = (low1, shift1) if second else (low0, shift0)
-        cell = min(kind(kind(max(codes[i], low) - low) >> (shift & (width(codes) - ONE))), last)
-        cells[i] = cell + (last + ONE if second else U(0))
-    if groups is not None:
-        ids, group_bits = groups[start:], U(grid[6])
-        for i in range(len(codes)):
-            cells[i] = ((U(ids[i]) << U(CELL_BITS)) | cells[i]) >> (group_bits & U(63))
-
-
 @kernel
-def count_cells(
-    bits: Array, groups: Array | None, rule: Array, grid: Array, tile: Array, cells: Array, counts: Array
-) -> None:
-    for start in range(0, len(bits), len(tile)):
-        part = bits[start : start + len(tile)]
-        if grid[6] < CELL_BITS:
-            _encode(part, rule, tile)
-        _find_cells(tile[: len(part)], groups, start, grid, cells)
-        for i in range(len(part)):
-            counts[cells[i]] += 1
-
-
-@kernel
-def scatter(
-    bits: Array,
-    labels: Array,
-    masses: Array | None,
-    groups: Array | None,
-    rule: Array,
-    grid: Array,
-    tile: Array,
-    cells: Array,
-    buckets: Array,
-    cursors: Array,
-    places: Array,
-    keys: Array,
-    moved: Array,
-    segments: Array | None,
-) -> None:
-    """Write each row's key, mass and segment at the cursor of its cell's bucket.
-
-    Keys that are wider than the scores hold their segments, in their upper halves.
-    """
-    top = width(tile) - ONE
-    for start in range(0, len(bits), len(tile)):
-        part, label = bits[start : start + len(tile)], labels[start:]
-        _encode(part, rule, tile)
-        _find_cells(tile[: len(part)], groups, start, grid, cells)
-        for i in range(len(part)):
-            bucket = buckets[cells[i]]
-            at = cursors[bucket]
-            cursors[bucket], places[i] = at + ONE, at
-        for i in range(len(part)):
-            at, key = places[i], (tile[i] << ONE) | U(label[i])
-            if groups is not None and width(keys) > width(tile):
-                key |= U(groups[U(start + i)]) << U(33)
-            keys[at] = key
-            prefetch(keys, at + U(24))
-        if segments is not None and groups is not None:
-            for i in range(len(part)):
-                at = places[i]
-                segments[at] = (groups[U(start + i)] << ONE) | (tile[i] >> top)
-                prefetch(segments, at + U(24))
-        if masses is not None:
-            for column in range(masses.shape[1]):
-                for i in range(len(part)):
-                    moved[places[i], U(column)] = masses[U(start + i), U(column)]
-                    prefetch(moved, (places[i] + U(16)) * U(masses.shape[1]))
+def pair_up(segments: Array, keys: Array, packed: Array) -> None:
+    """A 32-bit key and its segment sort as one 64-bit number."""
+    for i in range(len(keys)):
+        packed[i] = (U(segments[i]) << U(32)) | keys[i]
 
 
 @step

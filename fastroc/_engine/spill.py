@@ -4,15 +4,15 @@ import os
 import tempfile
 import threading
 import weakref
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._base.types import Array
 from ..errors import InputError
-
-_KEPT_BYTES = 64
-"""Arrays no larger than this stay in memory."""
+from .arena import Arena
+from .pages import Pages
 
 
 class SpillFile:
@@ -37,9 +37,12 @@ class SpillFile:
             "name another folder with spill_dir= (--spill-dir), or raise memory_limit= (--memory-limit)"
         )
 
-    def write(self, array: Array) -> Any:
-        if array.nbytes <= _KEPT_BYTES:
-            return array.copy()
+    def moved(self, pages: Pages) -> Pages:
+        """The same pages on disk. They must have one arena, which is all theirs."""
+        [arena] = pages.arenas
+        return replace(pages, arenas=[Arena(*[None if column is None else self._write(column) for column in arena])])
+
+    def _write(self, array: Array) -> Any:
         data = np.ascontiguousarray(array).data.cast("B")
         with self._lock:
             start = self._size
@@ -73,9 +76,9 @@ class _DiskArray:
     """Slices are read, and not mapped: mapped pages would count against the memory limit."""
 
     def __init__(self, file: SpillFile, start: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-        self._file, self._start, self._shape, self._dtype = file, start, shape, dtype
+        self._file, self._start, self.shape, self.dtype = file, start, shape, dtype
 
     def __getitem__(self, rows: slice) -> Array:
-        out = np.empty((rows.stop - rows.start, *self._shape[1:]), self._dtype)
+        out = np.empty((rows.stop - rows.start, *self.shape[1:]), self.dtype)
         self._file.read(self._start + int(rows.start) * (out.nbytes // len(out)), out)
         return out

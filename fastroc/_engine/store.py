@@ -1,52 +1,39 @@
-"""The runs of an accumulator, kept within its memory limit.
+"""The rows of a state, kept within its memory limit.
 
-A third of the limit is for runs and what each group needs, a third for rows being sorted, and a third for pieces.
+Two fifths of the limit are for the rows that are kept and what each group needs, one for fresh rows, and the rest for
+the threads' work.
 """
 
 import os
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from .._base.types import Array
 from .._options import Options
+from ..errors import InputError
 from . import sizes
-from .block import Block, Rows, join_rows
-from .pieces import Pieces
-from .runs import Page, Run, compact
+from .arena import Arena, Layout, Space
+from .block import ROWS, Rows, join_rows
+from .dense import Counter, count_ties, with_ties_counted
+from .pages import Buckets, Pages, by_group
 from .scale import Scale
-from .sort import sort_rows, unsort
+from .scatter import Lot, scatter
+from .scattered_piece import lots_of
+from .scratch import Scratch
 from .spill import SpillFile
-from .threads import checkpoint, each, thread_count
+from .threads import checkpoint, each, slices
+from .tidying import tidied
 
-_FEWEST_ROWS = 2048
-"""However low the limit, work is done in steps of at least this many rows."""
+Regroup = Callable[[Rows], Rows]
+"""Gives rows other groups."""
 
-_LONGEST_RUN = 1 << 24
-
-_LARGE_RUN, _VAST_RUN = 1 << 19, 1 << 27
-_MANY_SMALL_RUNS, _MANY_LARGE_RUNS = 16, 256
-"""So many runs of one tier are merged. Large runs cost little to keep apart, and much to merge."""
-
-
-def _tier(size: int) -> int:
-    """Small runs are in one tier if their sizes are within a factor of 16. Larger ones have two tiers, below zero."""
-    if size < _LARGE_RUN:
-        return size.bit_length() // 4
-    return -1 if size < _VAST_RUN else -2
-
-
-def piece_size(options: Options, runs: int) -> int:
-    """Pieces grow with the runs, so that each run's part of one stays worth fetching."""
-    affordable = options.limit // (3 * 128 * thread_count(options.threads))
-    return min(max(sizes.PIECE, min(runs, 64) * sizes.PIECE // 8 if runs > 8 else 0), max(affordable, _FEWEST_ROWS))
-
-
-def batch_rows(options: Options, row_bytes: int) -> int:
-    """The most rows to take through the checks and the sort at once."""
-    return max(options.limit // (3 * 3 * row_bytes), _FEWEST_ROWS)
+_LOTS_A_TASK = 16
+_LOOSE_ROWS, _MOST_LOOSE = 4096, 256
+"""Waiting batches of fewer rows than the first are joined once there are as many as the second."""
 
 
 class Stored(NamedTuple):
@@ -54,229 +41,216 @@ class Stored(NamedTuple):
 
     scale: Scale | None = None
     """None until there are rows."""
-    runs: tuple[Run, ...] = ()
+    rows: int = 0
+    pages: tuple[Pages, ...] = ()
     waiting: tuple[Rows, ...] = ()
-    """Rows that are too few to be worth sorting yet."""
-    waiting_rows: int = 0
-    due: int = 0
-    """At how many rows the waiting ones are sorted."""
+    """Rows that are too few to be worth scattering yet."""
+    waiting_size: int = 0
     loose: int = 0
     """How many of the last waiting batches are small."""
-    probed: int = 0
-    """The size of the runs when they were last probed for repeated scores."""
+    tidy_bytes: int = 0
+    fresh_bytes: int = 0
+    """The memory of the pages that the last tidying left, and of those since."""
+    space: Space | None = None
     file: SpillFile | None = None
 
     @property
     def size(self) -> int:
-        return self.waiting_rows + sum(run.size for run in self.runs)
+        """How many keys and cells it has."""
+        return self.waiting_size + sum([int(pages.size.sum()) for pages in self.pages])
+
+    @property
+    def nbytes(self) -> int:
+        return self.tidy_bytes + self.fresh_bytes + sum([rows.nbytes for rows in self.waiting])
 
 
 NOTHING_STORED = Stored()
 
 
 class Store:
-    """Takes rows from several threads at once, sorts them into runs, and spills those that do not fit."""
+    """Takes rows from several threads at once, scatters them into pages, and tidies those when they are many."""
 
-    def __init__(self, options: Options, stored: Stored = NOTHING_STORED, *, tidies: bool = True) -> None:
-        """Unless it `tidies`, runs are never merged or spilled, and the caller must keep them small."""
-        self.options, self._tidies = options, tidies
-        self.scale, self.runs, self._waiting, self._waiting_rows, self._due, self._loose, self._probed, self._file = (
-            stored
-        )
+    def __init__(self, options: Options, stored: Stored = NOTHING_STORED) -> None:
+        self.options = options
+        self._start_from(stored)
         self.reserved = 0
         """Bytes that group keys and their results need."""
-        self._adding, self._keeping = threading.Lock(), threading.RLock()
+        self.most_waiting = sizes.SMALL
+        self.outer_codes: list[int] = []
+        """Among them are the least and the greatest code that this object has scattered, if rows have no groups."""
+        self._adding, self._keeping = threading.Lock(), threading.Lock()
+
+    def _start_from(self, stored: Stored) -> None:
+        self.scale, self._rows, self._pages, self._waiting, self._waiting_size, self._loose = stored[:6]
+        self._tidy_bytes, self._fresh_bytes, self._space, self._file = stored[6:]
 
     def stored(self) -> Stored:
-        return Stored(
-            self.scale, self.runs, self._waiting, self._waiting_rows, self._due, self._loose, self._probed, self._file
-        )
+        waiting = self._waiting, self._waiting_size, self._loose
+        memory = self._tidy_bytes, self._fresh_bytes, self._space, self._file
+        return Stored(self.scale, self._rows, self._pages, *waiting, *memory)
 
-    def _widen(self, scale: Scale) -> Scale:
-        wide = scale if self.scale is None else self.scale.widen(scale)
-        if self.scale is not None and wide is not self.scale:
-            converted = (rows._replace(scores=wide.convert(rows.scores, self.scale)) for rows in self._waiting)
-            self._waiting = tuple(converted)
-        self.scale = wide
-        return wide
+    def drain(self) -> Stored:
+        """Take out every row so far."""
+        with self._adding, self._keeping:
+            stored = self.stored()
+            self._start_from(Stored(self.scale))
+        return stored
+
+    def admit(self, rows: int, scale: Scale) -> None:
+        """Count in rows that will come as pages."""
+        with self._adding:
+            self._admit(rows, scale)
+
+    def _admit(self, rows: int, scale: Scale) -> Scale:
+        """Count rows in, and return the scale of all rows so far."""
+        self._rows += rows
+        if self._rows >= 2**63:
+            raise InputError("there are 2**63 rows or more, which is past the limit")
+        if scale is not self.scale:
+            wide = scale if self.scale is None else self.scale.widen(scale)
+            if self.scale is not None and wide is not self.scale:
+                narrow = self.scale
+                self._waiting = tuple(own._replace(scores=wide.convert(own.scores, narrow)) for own in self._waiting)
+            self.scale = wide
+        assert self.scale is not None
+        return self.scale
 
     def add(self, rows: Rows, scale: Scale, threads: int | None, *, borrowed: bool) -> bool:
-        """Add rows, and return whether that made a run. Borrowed rows are copied if they have to wait."""
-        size = len(rows.scores)
+        """Add rows, and return whether any were scattered. Borrowed rows are copied if they have to wait."""
+        size, enough = len(rows.scores), min(self.most_waiting, self.options.limit // 256 + sizes.FEWEST_ROWS)
         with self._adding:
-            if scale is not self.scale:
-                rows = rows._replace(scores=self._widen(scale).convert(rows.scores, scale))
-            assert self.scale is not None
-            scale, ready = self.scale, [rows]
-            if size < sizes.RUN:
+            wide = self._admit(size if rows.masses is None else _row_count(rows), scale)
+            if wide is not scale:
+                rows = rows._replace(scores=wide.convert(rows.scores, scale))
+            if size <= enough:
                 self._wait(rows.copy() if borrowed else rows)
-                self._due = self._due or self._run_rows(rows.nbytes // size)
-                if self._waiting_rows < self._due:
+                if self._waiting_size <= enough:
                     return False
-                ready = self._take_waiting()
-        self._sort(ready, scale, threads, compacts=True)
+                rows = self._take_waiting()
+        self._scatter(rows, wide, threads, 0, self.keep)
         return True
 
-    def add_all(self, rows: Rows, scale: Scale, threads: int | None) -> None:
-        """Add the only rows that there will be. They need not wait for others, nor be made smaller."""
-        self.scale = scale
-        self._sort([rows], scale, threads, compacts=False)
+    def add_all(self, rows: Rows, scale: Scale, threads: int | None, group: int = 0) -> None:
+        """Add the only rows that there will be, or all those of one group. They are known to fit the memory."""
+        self.admit(len(rows.scores), scale)
+        self._scatter(rows, scale, threads, group, partial(self.keep, tidies=False))
 
     def _wait(self, rows: Rows) -> None:
         self._waiting += (rows,)
-        self._waiting_rows += len(rows.scores)
-        self._loose = self._loose + 1 if len(rows.scores) < 4096 else 0
-        if self._loose == 256:  # Small arrays cost more than their rows.
-            self._waiting, self._loose = (*self._waiting[:-256], join_rows(self._waiting[-256:])), 0
+        self._waiting_size += len(rows.scores)
+        self._loose = self._loose + 1 if len(rows.scores) < _LOOSE_ROWS else 0
+        if self._loose == _MOST_LOOSE:
+            self._waiting, self._loose = (*self._waiting[:-_MOST_LOOSE], join_rows(self._waiting[-_MOST_LOOSE:])), 0
 
-    def _take_waiting(self) -> list[Rows]:
-        ready, self._waiting = list(self._waiting), ()
-        self._waiting_rows = self._due = self._loose = 0
-        return ready
+    def _take_waiting(self) -> Rows:
+        rows = join_rows(self._waiting)
+        self._waiting, self._waiting_size, self._loose = (), 0, 0
+        return rows
 
-    def _run_rows(self, row_bytes: int) -> int:
-        """Runs grow with the data, so that there are few of them and the rows in waiting are few beside them."""
-        wanted = min(max(sizes.RUN, sum([run.size for run in self.runs]) // 8), _LONGEST_RUN)
-        return min(wanted, batch_rows(self.options, row_bytes * (thread_count(self.options.threads) + 1)))
+    def claim(self, layout: Layout, size: int, expected: int = 0) -> tuple[Arena, int]:
+        """See `Space.claim`."""
+        self._space = space = self._space or Space(self.options.limit)
+        return space.claim(layout, size, expected)
 
-    def _sort(self, ready: list[Rows], scale: Scale, threads: int | None, compacts: bool) -> None:
-        rows = join_rows(ready)
-        ready.clear()
-        block = sort_rows(rows, scale, threads)
-        del rows
-        self.keep(Run(compact(block) if compacts else [Page(block)], scale))
+    def _scatter(
+        self, rows: Rows, scale: Scale, threads: int | None, group: int, keep: Callable[[list[Pages]], None]
+    ) -> None:
+        size, lot_rows = len(rows.scores), sizes.lot_rows(self.options)
 
-    def keep(self, run: Run) -> None:
-        """Add a run, which may be shared with other stores."""
-        if run.scale is not self.scale:
-            with self._adding:
-                self._widen(run.scale)
+        def scatter_part(part: slice) -> None:
+            own = rows.take(part)
+            ties = count_ties(own)
+            own, claim = (own, partial(self.claim, expected=size)) if ties is None else (ties, self.claim)
+            pages, counters = [], list[Counter]()
+            for stretch in slices(len(own.scores), lot_rows):
+                checkpoint()
+                with Scratch() as scratch:
+                    lot = Lot.of_rows(own.take(stretch), scale, group, scratch)
+                    self.outer_codes += lot.least, lot.most
+                    counter = counters[-1] if counters and counters[-1].takes(lot) else Counter.for_lot(lot)
+                    if counter is None:
+                        pages.append(scatter(lot if lot.masses is None else with_ties_counted(lot), claim))
+                    else:
+                        counter.add_lot(lot)
+                        counters += [] if counter in counters else [counter]
+            keep(pages + [counter.pages() for counter in counters])
+
+        threads = threads or self.options.thread_count
+        task_count = threads * -(-size // (threads * _LOTS_A_TASK * lot_rows))
+        each(scatter_part, slices(size, max(-(-size // task_count), lot_rows // 2)), threads)
+
+    def keep(self, pages: Sequence[Pages], *, tidies: bool = True) -> None:
+        """Add pages, which may be shared with other stores."""
+        nbytes = sum([own.nbytes for own in pages])
         with self._keeping:
-            self.runs += (run,)
-            if self._tidies:
-                if len(self.runs) >= 4:
-                    self._tidy()
-                self._spill()
+            self._pages += tuple(pages)
+            self._fresh_bytes += nbytes
+            # Tidying may copy all that is kept, so it waits until that has doubled.
+            if tidies and self._fresh_bytes > min(max(sizes.FRESH, self._tidy_bytes), self.options.limit // 5):
+                self.tidy(2 * self.options.limit // 5 - self.reserved)
 
-    def join_runs(self, join: Callable[[Sequence[Run], Scale], Run]) -> None:
-        """Put one run, on the widest scale so far, in the place of all."""
-        with self._keeping:
-            if self.runs and self.scale is not None:
-                self.runs = (join(self.runs, self.scale),)
+    def tidy(self, allowance: int) -> None:
+        """Bring the rows in memory within so many bytes. No other thread may keep pages meanwhile."""
+        resident = [pages for pages in self._pages if not pages.is_on_disk]
+        self._pages, self._space = tuple(pages for pages in self._pages if pages.is_on_disk), None
+        self._pages += tuple(tidied(resident, self.options, allowance, self._spill_file))
+        self._tidy_bytes, self._fresh_bytes = sum([pages.nbytes for pages in self._pages]), 0
 
-    def _spill(self) -> None:
-        resident = [page for run in self.runs for page in run.pages if page.resident]
-        if sum([page.nbytes for page in resident]) > self._allowance():
-            self._move(resident)
-
-    def _allowance(self) -> int:
-        return self.options.limit // 3 - self.reserved
-
-    def _move(self, pages: Sequence[Page]) -> None:
+    def _spill_file(self) -> SpillFile:
         if self._file is None or self._file.owner != os.getpid():
             self._file = SpillFile(self.options.spill_dir)
-        for page in pages:
-            checkpoint()
-            page.move(self._file.write)
+        return self._file
 
-    def _tidy(self) -> None:
-        """Merge runs when there are many of a size, or when scores repeat so much across them that it frees memory."""
-        runs = [run for run in self.runs if run.scale is self.scale]
-        size = sum(run.size for run in runs)
-        if len(runs) >= 4 and size >= 2 * self._probed:
-            if self._shrinks(runs):
-                self._merge(runs)
-            self._probed = sum(run.size for run in self.runs)
+    def absorb(self, other: Stored) -> None:
+        """Add the rows of another store, whose groups have the same ids as here."""
+        if other.scale is None:
             return
-        tiers = defaultdict(list)
-        for run in runs:
-            tiers[_tier(run.size)].append(run)
-        for tier, alike in tiers.items():
-            if len(alike) >= (_MANY_LARGE_RUNS if tier < 0 else _MANY_SMALL_RUNS):
-                self._merge(alike)
+        self.admit(other.rows - sum(map(_row_count, other.waiting)), other.scale)
+        for rows in other.waiting:
+            self.add(rows, other.scale, self.options.thread_count, borrowed=False)
+        self.keep(other.pages)
 
-    def _shrinks(self, runs: Sequence[Run]) -> bool:
-        def measure(block: Block) -> tuple[int, int]:
-            return block.nbytes, sum(page.nbytes for page in compact(block))
+    def rewrite(self, lots: Iterable[tuple[Callable[[], Rows], Scale]], change: Regroup) -> None:
+        """Add lots of rows, changed, through the scatter again."""
 
-        pieces = _pieces_of(runs, self.options)
-        found = [both for both in pieces.map(measure, which={len(pieces) * i // 6 for i in (1, 3, 5)}) if both]
-        return 4 * sum(after for _, after in found) < sum(before for before, _ in found)
+        def add(lot: tuple[Callable[[], Rows], Scale]) -> None:
+            read, scale = lot
+            self.add(change(read()), scale, 1, borrowed=False)
 
-    def _merge(self, runs: Sequence[Run]) -> None:
-        room = self._allowance() - sum(page.nbytes for run in self.runs for page in run.pages if page.resident)
-        self._file, lock = None, threading.Lock()  # The old file goes with the old runs.
-
-        def place(_: int, block: Block) -> list[Page]:
-            nonlocal room
-            pages = compact(block if block.keys.base is None else block.copy())
-            with lock:
-                room -= sum(page.nbytes for page in pages)
-                if room < 0:
-                    self._move(pages)
-            return pages
-
-        pages = [
-            page
-            for found in _pieces_of(runs, self.options).map(lambda block: block, then=place)
-            for page in found or ()
-        ]
-        self.runs = (*(run for run in self.runs if run not in runs), Run(pages, runs[0].scale))
-
-    def rewrite(self, runs: Sequence[Run], change: Callable[[Rows], Rows]) -> None:
-        """Add the rows of some runs, changed, through the sort again."""
-        size = min(piece_size(self.options, 1), sizes.PIECE)
-        parts = ((run.scale, block) for run in runs for block in run.parts(size))
-
-        def add(part: tuple[Scale, Block]) -> None:
-            self.add(change(unsort(part[1], part[0])), part[0], 1, borrowed=True)
-
-        each(add, parts, self.options.threads if sum(run.size for run in runs) > size else 1)
+        each(add, list(lots), self.options.thread_count)
 
     def settle(self, grouped: bool) -> None:
-        """Bring runs that were sorted before wider scores came onto the wider scale."""
-        narrow = [run for run in self.runs if run.scale is not self.scale]
-        if narrow:
-            self.runs = tuple(run for run in self.runs if run.scale is self.scale)
-            self.rewrite(narrow, (lambda rows: rows) if grouped else ungroup)
+        """Bring pages that were made before wider scores came onto the wider scale."""
+        if any(pages.scale is not self.scale for pages in self._pages):
+            rows, narrow = self._rows, tuple(pages for pages in self._pages if pages.scale is not self.scale)
+            self._pages = tuple(pages for pages in self._pages if pages.scale is self.scale)
+            self._rows = 0  # These rows are counted already.
+            self.rewrite(stored_lots(Stored(pages=narrow), self.options), (lambda own: own) if grouped else ungroup)
+            self._rows = rows
 
-    def finish(self, is_final: bool = False) -> tuple[Run, ...]:
-        """Every row so far, in runs. If it `is_final`, no rows will be added, so a single run is left as it is."""
+    def flush(self) -> None:
+        """Scatter the rows that wait."""
         if self._waiting:
             assert self.scale is not None
-            compacts = not is_final or bool(self.runs)
-            self._sort(self._take_waiting(), self.scale, self.options.threads, compacts)
-        return self.runs
+            self._scatter(self._take_waiting(), self.scale, None, 0, partial(self.keep, tidies=False))
 
 
-def _pieces_of(runs: Sequence[Run], options: Options) -> Pieces:
-    size = sizes.PIECE if len(runs) == 1 and runs[0].size <= _FEWEST_ROWS else piece_size(options, len(runs))
-    return Pieces.of(runs, size, options.threads)
+def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:
+    """Functions that each give some of the rows, with the scale of those."""
+    size = sizes.lot_rows(options)
+    lots = [(lot, pages.scale) for pages in by_group(stored.pages) for lot in lots_of(Buckets.of(pages).pages, size)]
+    if stored.waiting:
+        assert stored.scale is not None
+        lots.append((partial(join_rows, stored.waiting), stored.scale))
+    return lots
 
 
-Regroup = Callable[[Rows], Rows]
-"""Gives rows other groups."""
-
-
-class SortedRows(NamedTuple):
-    """All the rows of a result, in order, wherever they are held."""
-
-    pieces: Pieces
-    scale: Scale
-    regrouped: Callable[[Regroup], Pieces]
-    """Sorts the rows again, in other groups."""
-
-    @classmethod
-    def of_runs(cls, runs: Sequence[Run], scale: Scale, options: Options, reserved: int = 0) -> "SortedRows":
-        return cls(_pieces_of(runs, options), scale, partial(regrouped, runs, options, reserved))
-
-
-def regrouped(runs: Sequence[Run], options: Options, reserved: int, regroup: Regroup) -> Pieces:
-    """The rows of some runs in other groups. The runs stay, and count against the memory limit."""
-    store = Store(options)
-    store.reserved = reserved + sum(page.nbytes for run in runs for page in run.pages if page.resident)
-    store.rewrite(runs, regroup)
-    return _pieces_of(store.finish(is_final=True), options)
+def _row_count(rows: Rows) -> int:
+    masses = rows.masses
+    if masses is None or (masses.dtype.kind == "f" and masses.shape[1] <= ROWS):
+        return len(rows.scores)
+    counts = masses[:, -1]
+    return int(counts.sum()) if counts.sum(dtype=np.float64) < 2**62 else sum(map(int, counts))
 
 
 def ungroup(rows: Rows) -> Rows:

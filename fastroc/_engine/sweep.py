@@ -30,7 +30,7 @@ class BlockSums(NamedTuple):
     groups: Array
     sums: Array
     """A row for each group."""
-    points: int = 0
+    points: int | None = None
     """How many distinct scores the block has, if they were counted."""
 
 

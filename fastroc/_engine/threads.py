@@ -6,7 +6,9 @@ import threading
 from collections.abc import Callable, Iterable, Sized
 from typing import TypeVar
 
+from .._base.cores import thread_count
 from . import sizes
+from .scratch import release_scratch
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -16,15 +18,6 @@ _task = threading.local()
 
 class _Cancelled(Exception):
     pass
-
-
-def thread_count(asked: int | None) -> int:
-    """The threads to use: those asked for, else the cores this process may run on, within OMP_NUM_THREADS."""
-    if asked:
-        return asked
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(limit) or cores) if limit.isdecimal() else cores
 
 
 def checkpoint() -> None:
@@ -76,6 +69,7 @@ def each(function: Callable[[T], R], items: Iterable[T], threads: int | None) ->
                 worker.join()
     except BaseException as error:  # Ctrl-C while waiting.
         errors[-1] = error
+    release_scratch()
     if errors:
         # After Ctrl-C a worker may wait on a pipe for ever. It will start nothing, so only tasks under way are awaited.
         for running in busy[1:]:

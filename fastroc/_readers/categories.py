@@ -56,7 +56,7 @@ def number_texts(column: Column, known: TextIds, threads: int | None) -> Array:
 
     def assign(rows: slice) -> None:
         offsets, data = text_buffers(column.values[rows])
-        for step in slices(rows.stop - rows.start, 2 * sizes.BUCKET):  # The passes over a step then share the cache.
+        for step in slices(rows.stop - rows.start, 2 * sizes.SORT):  # The passes over a step then share the cache.
             known.assign(offsets[step.start : step.stop + 1], data, ids[rows][step])
 
     each_slice(assign, len(ids), threads)

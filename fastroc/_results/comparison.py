@@ -42,7 +42,12 @@ class Comparison(Mapping[Any, Interval[float]]):
     """
 
     def __init__(
-        self, tables: dict[Any, SumTable], paired: Paired, covariance: Covariance, level: float, method: IntervalMethod
+        self,
+        tables: dict[Any, SumTable],
+        paired: Paired[Any],
+        covariance: Covariance,
+        level: float,
+        method: IntervalMethod,
     ) -> None:
         self.evaluations = {name: Evaluation(table) for name, table in tables.items()}
         self.covariance: Array = covariance.usual.matrix

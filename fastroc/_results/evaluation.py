@@ -13,7 +13,6 @@ from .._base.display import Shown
 from .._base.lazy import lazy
 from .._base.memory import show_size
 from .._base.types import Array, IntervalMethod, Threshold
-from .._engine.threads import thread_count
 from .._stats.best import find_best
 from .._stats.calibration import MOST_BINS, calibration_table
 from .._stats.confusion import Confusion, set_squares, set_threads
@@ -144,6 +143,7 @@ class Evaluation(ResultWithRows, Shown):
         Rows are taken as independent, unless `compare` was given their clusters.
         "score" keeps its coverage with few positives and near an AUC of 1. "delong" is pROC's symmetric interval.
         """
+        self._table.will_sort = True
         return auc_interval(self.auc, self._sums.spread(), level, method)
 
     def partial_auc(
@@ -178,6 +178,7 @@ class Evaluation(ResultWithRows, Shown):
             raise InputError(NEEDS_EXACT_SCORES)
         choose("strategy", strategy, "quantile", "uniform")
         bin_count = whole_number("bins", bins, 1, MOST_BINS)
+        self._table.will_sort = True
         return calibration_table(self._curve, bin_count, strategy == "uniform")
 
     @overload
@@ -220,6 +221,7 @@ class Evaluation(ResultWithRows, Shown):
 
         `max_points` keeps true points, with both ends, so that the ROC and precision-recall curves keep their shape.
         """
+        self._table.will_sort = True
         curve, options = self._curve, self._table.basis.options
         most = len(curve) if max_points is None else whole_number("max_points", max_points, 2, inf)
         size = _POINT_BYTES * min(most, len(curve))
@@ -230,12 +232,13 @@ class Evaluation(ResultWithRows, Shown):
                 "or thin it with max_points="
             )
         points = thinned(curve, most)
-        set_threads(points, options.threads)
+        set_threads(points, options.thread_count)
         return self._with_squares(points)
 
     def iter_curve(self) -> Iterator[Confusion[Array]]:
         """The whole curve, of any length, in consecutive stretches."""
-        pieces_at_once = 2 * thread_count(self._table.basis.options.threads)
+        self._table.will_sort = True
+        pieces_at_once = 2 * self._table.basis.options.thread_count
         return map(self._with_squares, self._curve.piece_by_piece(pieces_at_once))
 
     def _with_squares(self, points: Confusion[Any]) -> Confusion[Any]:
@@ -251,6 +254,7 @@ class Evaluation(ResultWithRows, Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """The counts and the metrics that any scores have, as Python numbers."""
+        self._table.will_sort = True
         members: dict[str, Any] = self._counts() | {"dropped": self.dropped}
         members |= {metric.name: self.metric(metric.name) for metric in metrics_shown_in("to_dict")}
         if not self.exact:

@@ -9,8 +9,9 @@ import numpy as np
 from .._base.lazy import lazy
 from .._base.types import Array, IntervalMethod
 from .._engine.block import Rows
+from .._engine.ordered import OrderedRows
 from .._engine.pieces import Pieces
-from .._engine.store import SortedRows, renumber_groups
+from .._engine.store import renumber_groups
 from .._engine.threads import slices
 from .._rows.dropped import Dropped
 from .._rows.keys import GroupIndex
@@ -50,7 +51,7 @@ class DroppedByClass(NamedTuple):
 class _Pools:
     """The same rows, sorted again without their classes or without their groups."""
 
-    def __init__(self, rows: SortedRows, problem_count: int, new_ids: Array | None) -> None:
+    def __init__(self, rows: OrderedRows, problem_count: int, new_ids: Array | None) -> None:
         """`new_ids` has the id in the result of each group of the rows, if those differ."""
         self.rows = rows
         self._problem_count = problem_count
@@ -87,7 +88,7 @@ def _problem_ids(groups: Array, problem_count: int) -> Array:
 
 
 def group_classes(
-    rows: SortedRows,
+    rows: OrderedRows,
     basis: Basis,
     groups: GroupIndex,
     problems: Problems,

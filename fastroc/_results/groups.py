@@ -12,7 +12,8 @@ from .._base.display import MOST_ROWS, html_table
 from .._base.lazy import lazy
 from .._base.text import key_text
 from .._base.types import Array, IntervalMethod
-from .._engine.store import SortedRows, ungroup
+from .._engine.ordered import OrderedRows
+from .._engine.store import ungroup
 from .._engine.threads import slices
 from .._rows.dropped import Dropped
 from .._rows.keys import GroupIndex
@@ -44,11 +45,11 @@ class LeftOut(NamedTuple):
     one_class: int
 
 
-def pool_of(rows: SortedRows) -> Pool:
+def pool_of(rows: OrderedRows) -> Pool:
     return partial(_pooled, rows)
 
 
-def _pooled(rows: SortedRows, basis: Basis) -> SumTable:
+def _pooled(rows: OrderedRows, basis: Basis) -> SumTable:
     return SumTable(rows.regrouped(ungroup), basis, range(1))
 
 

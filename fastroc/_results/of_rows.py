@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from .._engine.store import SortedRows, renumber_groups
+from .._engine.ordered import OrderedRows
+from .._engine.store import renumber_groups
 from .._state.state import Summary
 from .._stats.basis import Basis
 from .._stats.sums import SumTable
@@ -10,7 +11,7 @@ from .evaluation import Evaluation
 from .groups import Groups, is_group, pool_of
 
 
-def result_of(summary: Summary, rows: SortedRows) -> Evaluation | Groups:
+def result_of(summary: Summary, rows: OrderedRows) -> Evaluation | Groups:
     basis = Basis.of(summary, rows.scale)
     index, dropped = summary.groups, summary.dropped
     if index is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.types import Array
 from .._engine import sizes
+from .._engine.block import changes
 from .._engine.ids import Ids, TextIds
 from .._engine.threads import each_slice, shared_lock
 from .._readers.categories import number_texts
@@ -43,24 +44,30 @@ def number_values(values: Array, known: Ids, threads: int | None, ranges: bool =
     ids = np.empty(len(values), np.uint32)
 
     def assign(part: slice) -> None:
-        bits = np.require(values[part], np.int64, ["C", "A"]).view(np.uint64)
-        known.assign(bits, ids[part])
+        known.assign(_bits(values[part]), ids[part])
 
     is_unused = len(known) == 1  # It always has the missing key.
-    if ranges and is_unused and len(values) > sizes.SLICE and values.dtype.kind in "iu":
-        _reserve_range(values, known)
+    if ranges and is_unused and (dense := _dense_range(values)):
+        known.reserve(dense.start, len(dense))
     each_slice(assign, len(ids), threads)
     return ids
 
 
-def _reserve_range(integers: Array, known: Ids) -> None:
-    """Give ids to the range that a sample of the integers covers, if they are dense in it."""
-    sample = integers[:: len(integers) // _SAMPLE_SIZE + 1]
+def _bits(keys: Array) -> Array:
+    return np.require(keys, np.int64, ["C", "A"]).view(np.uint64)
+
+
+def _dense_range(values: Array) -> range | None:
+    """The range that a sample of many integers covers, if they are dense in it."""
+    if len(values) <= sizes.SLICE or values.dtype.kind not in "iu":
+        return None
+    sample = values[:: len(values) // _SAMPLE_SIZE + 1]
     least = int(sample.min())
     size = int(sample.max()) - least + 1
-    if size < len(integers) // _LEAST_ROWS_PER_ID and abs(least) < _FARTHEST_RANGE:
-        margins = size // 64  # The sample may have missed the extremes. Half of this goes to each end.
-        known.reserve(least - margins // 2, size + margins)
+    if size >= len(values) // _LEAST_ROWS_PER_ID or abs(least) >= _FARTHEST_RANGE:
+        return None
+    margin = size // 128  # The sample may have missed the extremes.
+    return range(least - margin, least + size + margin)
 
 
 @dataclass(slots=True, eq=False)
@@ -91,10 +98,7 @@ class _KeyColumn:
             column = _as_keys(column)
             if not len(column) or (column.missing is not None and column.missing.all()):
                 return np.full(len(column), _MISSING_ID, np.uint32)  # Such a column must not set the kind.
-            with _kind_lock:
-                column = self._reconcile(column)
-                if self.kind == "int64" and not self.has_negative:
-                    self.has_negative = _has_negative(column)
+            column = self._admit(column)
             if isinstance(self.known, TextIds):
                 ids = number_texts(column, self.known, threads)
             else:
@@ -102,6 +106,22 @@ class _KeyColumn:
         if column.missing is not None:
             ids[column.missing] = _MISSING_ID
         return ids
+
+    def bits(self, column: Column) -> tuple[Array, Array | None]:
+        """Each row's key as 64 bits, without numbering it, and which rows lack one. The keys must not be text."""
+        column = _as_keys(column.without_categories())
+        if column.missing is not None and column.missing.all():
+            return np.zeros(len(column), np.uint64), column.missing
+        column = self._admit(column)
+        has_gaps = column.missing is not None and column.missing.any()
+        return _bits(column.values), column.missing if has_gaps else None
+
+    def _admit(self, column: Column) -> Column:
+        with _kind_lock:
+            column = self._reconcile(column)
+            if self.kind == "int64" and not self.has_negative:
+                self.has_negative = _has_negative(column)
+        return column
 
     def _reconcile(self, column: Column) -> Column:
         """Convert a column to the kind of the keys so far, which the first column sets. Refuse it if it cannot be."""
@@ -302,6 +322,38 @@ class GroupIndex:
             packed = (ids.astype(np.int64) << _ID_BITS) | key_column.number(column, threads)
             ids = number_values(packed, pairs, threads)
         return ids
+
+    @property
+    def is_unused(self) -> bool:
+        return not any(column.kind for column in self._columns)
+
+    def has_many_keys(self, columns: Sequence[Column]) -> bool:
+        """Whether a first batch has so many keys that the engine had better number them, a bucket at a time."""
+        column = columns[0]
+        if len(columns) > 1 or column.is_text or column.categories is not None or len(column) <= sizes.FEW_GROUPS:
+            return False
+        sample = column.values[:: len(column) // (4 * sizes.FEW_GROUPS) | 1]
+        if sample.ndim > 1 or sample.dtype.kind not in "iufM" or _dense_range(column.values):
+            return False
+        if column.missing is not None and column.missing.all():
+            return False
+        if np.count_nonzero(changes(np.sort(sample))) <= sizes.FEW_GROUPS:
+            return False
+        self._columns[0].bits(column)  # This sets the kind, before another thread's batch of text could.
+        return True
+
+    def key_bits(self, columns: Sequence[Column]) -> tuple[Array, Array | None]:
+        """See `_KeyColumn.bits`. The index must have one column."""
+        return self._columns[0].bits(columns[0])
+
+    def with_keys_first(self, bits: Array) -> "tuple[GroupIndex, Array]":
+        """An index in which each of some keys has its position for an id, and the id there of each id here.
+
+        The keys are as `key_bits` gave them. The first stands for the missing key.
+        """
+        index = self.fork()
+        index._columns[0].known = Ids.of(bits)
+        return index, index.renumber(self, 1)
 
     def key_arrays(self) -> "list[pa.Array]":
         """For each column, the key of each id."""

@@ -70,6 +70,11 @@ class CheckedRows:
     """Set if the check for NaN scores is deferred to the sink, which calls this if it finds one."""
 
     @property
+    def has_keys(self) -> bool:
+        """Whether `groups` has each row's key, as 64 bits, and not its id. Only a sink that `takes_keys` gets those."""
+        return self.groups is not None and self.groups.itemsize == 8
+
+    @property
     def masses(self) -> Array | None:
         """The weights as the engine takes them."""
         return None if self.weights is None else self.weights[:, None]
@@ -80,7 +85,10 @@ class Sink(ABC):
 
     takes_saved_states = False
     checks_nan = False
-    """Whether it can check a whole source for NaN scores after sorting it, which saves the reader a pass."""
+    """Whether it can check a whole source for NaN scores while it scatters it, which saves the reader a pass."""
+
+    takes_keys = False
+    """Whether it can number groups itself, which is faster where they are many."""
 
     @abstractmethod
     def most_rows(self, scores_a_row: int) -> int:
@@ -138,6 +146,8 @@ class RowReader(Generic[S]):
         self._options = options
         self._label_reader = label_reader
         self._lock = threading.Lock()
+        self._passes_keys: bool | None = None if sink.takes_keys else False
+        """Whether the sink is to number the groups. The first batch decides."""
 
     @property
     def labels(self) -> SeenLabels:
@@ -165,7 +175,9 @@ class RowReader(Generic[S]):
 
         on_saved_state = self.saved_states.append if self.sink.takes_saved_states else _refuse_saved_state
         most_rows = self.sink.most_rows(len(self._roles.scores))
-        source.read(check_batches, self._roles.request(self._options), most_rows, self._options.threads, on_saved_state)
+        source.read(
+            check_batches, self._roles.request(self._options), most_rows, self._options.thread_count, on_saved_state
+        )
 
     def _check(self, given: Columns, threads: int | None) -> Iterator[CheckedRows]:
         """Take one batch through every step. Nothing comes of a batch in which no row counts."""
@@ -180,6 +192,9 @@ class RowReader(Generic[S]):
         defers_nan_check = self._defers_nan_check(given)
         listed_classes = self._roles.classes if label_kind == "multiclass" else None
         gaps = find_gaps(columns, self._options, listed_classes, threads, defers_nan_check=defers_nan_check)
+        if self._passes_keys is not False and self._decides_to_pass_keys(given):
+            yield from self._check_with_keys(given, columns, gaps, threads)
+            return
         ids = _Ids(
             groups=_number(self.groups, given.by, given, threads),
             clusters=_number(self.clusters, given.cluster, given, threads),
@@ -201,6 +216,36 @@ class RowReader(Generic[S]):
                 rows.refuse_nan = partial(find_gaps, columns, self._options, None, threads)
             yield rows
 
+    def _decides_to_pass_keys(self, given: Columns) -> bool:
+        assert self.groups is not None
+        with self._lock, _naming_place(given):
+            if self._passes_keys is None:
+                is_small = given.is_whole_source and len(given) <= sizes.SMALL
+                self._passes_keys = not is_small and self.groups.has_many_keys(given.by)
+        return self._passes_keys
+
+    def _check_with_keys(
+        self, given: Columns, columns: Columns, gaps: Gaps, threads: int | None
+    ) -> Iterator[CheckedRows]:
+        """Only dropped rows are numbered here. Rows without a key go apart, with the id of the missing key."""
+        assert self.groups is not None
+        with _naming_place(given):
+            keys, is_keyless = self.groups.key_bits(given.by)
+        if gaps.anywhere is not None:
+            dropped, ids = np.flatnonzero(gaps.anywhere), np.zeros(len(keys), np.uint32)
+            ids[dropped] = self.groups.number([given.by[0].take(dropped)], threads)
+            self._count_dropped(gaps, ids)
+        parts = [(keys, gaps.anywhere)]
+        if is_keyless is not None:
+            no_keys = np.zeros(len(keys), np.uint32)
+            parts = [(keys, either(gaps.anywhere, is_keyless)), (no_keys, either(gaps.anywhere, ~is_keyless))]
+        for groups, left_out in parts:
+            own, own_ids = self._rows_that_count(columns, _Ids(groups, None), gaps._replace(anywhere=left_out), threads)
+            if len(own):
+                rows = self._convert(own, own_ids, "binary", threads)
+                rows.is_whole_source &= is_keyless is None
+                yield rows
+
     def _label_kind(self, given: Columns) -> _LabelKind:
         if self._roles.classes is None:
             return "binary"
@@ -209,7 +254,7 @@ class RowReader(Generic[S]):
     def _defers_nan_check(self, given: Columns) -> bool:
         """A small batch is faster to check here than in the sink."""
         is_simple = given.weight is None and not given.by and self._options.missing == "raise"
-        return self.sink.checks_nan and given.is_whole_source and is_simple and len(given) > sizes.BUCKET
+        return self.sink.checks_nan and given.is_whole_source and is_simple and len(given) > sizes.SMALL
 
     def _count_dropped(self, gaps: Gaps, groups: Array | None) -> None:
         assert gaps.anywhere is not None
@@ -293,8 +338,14 @@ class _Ids(NamedTuple):
 def _number(index: GroupIndex | None, keys: Sequence[Column], batch: Columns, threads: int | None) -> Array | None:
     if index is None:
         return None
-    try:
+    with _naming_place(batch):
         return index.number(keys, threads)
+
+
+@contextmanager
+def _naming_place(batch: Columns) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(f"{error} (from {batch.place(0)} on)") from None
 

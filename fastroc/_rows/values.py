@@ -122,7 +122,7 @@ def _missing_rows(column: Column, classes: Collection[Any], threads: int | None)
     values = column.values
 
     def any_nan(rows: slice) -> bool:
-        if values.ndim == 1 and values.size <= sizes.BUCKET and values.itemsize <= 8:  # NumPy is slower to start.
+        if values.ndim == 1 and values.size <= sizes.SORT and values.itemsize <= 8:  # NumPy is slower to start.
             return has_nan(native(values[rows]))
         return bool(values[rows].size and np.isnan(values[rows].min()))
 

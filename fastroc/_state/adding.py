@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Any
 
+from .._base.types import Array
+from .._engine import sizes
 from .._engine.block import Rows
-from .._engine.runs import ends_in_nan
 from .._engine.scale import ScaleError
-from .._engine.store import batch_rows
+from .._engine.store import Store
 from .._readers.source import Source
 from .._rows.keys import GroupIndex
 from .._rows.labels import ZERO_AND_ONE
@@ -16,7 +17,7 @@ from .._rows.small import small_keys, small_rows
 from ..errors import InputError
 from .draft import Draft
 from .identities import file_identities
-from .state import ColumnNames, State, Summary, joined_columns
+from .state import RESULT_BYTES, ColumnNames, State, Summary, group_bytes, joined_columns
 
 _ROW_BYTES = 9
 """At most, for a score and a label. A weight and each key take `_COLUMN_BYTES` more."""
@@ -50,6 +51,10 @@ def with_source(state: State, source: Source, roles: Roles, *, is_final: bool = 
             identities = identities.with_random()
         identities = identities.adding(files)
     dropped = summary.dropped + reader.dropped
+    keys = reader.sink.number_keys()
+    if groups is not None and keys is not None:
+        groups, new_ids = groups.with_keys_first(keys)
+        dropped = dropped.renumbered(new_ids)
     summary = Summary(summary.options, summary.bins, columns, reader.labels, groups, dropped, identities)
     state = reader.sink.draft.state(summary)
     if reader.saved_states:
@@ -98,9 +103,13 @@ class _StateSink(Sink):
     def __init__(self, state: State, is_final: bool) -> None:
         self.draft = Draft(state)
         self.checks_nan = self._is_final = is_final
-        columns = state.summary.columns or ColumnNames()
+        summary = state.summary
+        self.takes_keys = summary.bins is None and summary.groups is not None and summary.groups.is_unused
+        self._keyed = Store(summary.options) if self.takes_keys else None
+        """The rows whose groups are yet to be numbered."""
+        columns = summary.columns or ColumnNames()
         row_bytes = _ROW_BYTES + _COLUMN_BYTES * (columns.weighted + len(columns.by))
-        self._most_rows = batch_rows(state.summary.options, row_bytes)
+        self._most_rows = sizes.batch_rows(summary.options, row_bytes)
 
     def most_rows(self, scores_a_row: int) -> int:
         return self._most_rows
@@ -108,14 +117,27 @@ class _StateSink(Sink):
     def add(self, rows: CheckedRows, threads: int | None) -> None:
         [scores] = rows.scores
         assert rows.is_positive is not None
-        unsorted = Rows(scores.values, rows.is_positive, rows.masses, rows.groups)
-        if self._is_final and rows.is_whole_source:
-            self.draft.add_all(unsorted, scores.scale, threads)
-            # NaN sorts to an end, where finding it takes no pass over the scores.
-            if rows.refuse_nan is not None and ends_in_nan(self.draft.store.runs[0]):
+        batch = Rows(scores.values, rows.is_positive, rows.masses, rows.groups)
+        keyed = self._keyed if rows.has_keys else None
+        if self._is_final and rows.is_whole_source and len(scores.values) > sizes.SMALL:
+            store = keyed or self.draft.store
+            store.reserved = group_bytes(self.draft.summary.groups)
+            store.add_all(batch, scores.scale, threads)
+            # NaN has an outermost code, so finding it takes no pass over the scores.
+            if rows.refuse_nan is not None and scores.scale.has_nan(store.outer_codes):
                 rows.refuse_nan()
             return
+        if rows.refuse_nan is not None:
+            rows.refuse_nan()
         try:
-            self.draft.add(unsorted, scores.scale, threads, borrowed=rows.borrowed)
+            (keyed or self.draft).add(batch, scores.scale, threads, borrowed=rows.borrowed)
         except ScaleError as error:
             raise InputError(f"{scores.name}, from {rows.place(0)} on: {error}") from None
+
+    def number_keys(self) -> Array | None:
+        """Move the rows that came with keys into the draft. Returns the key of each id, if any rows came so."""
+        if self._keyed is None or self._keyed.scale is None:
+            return None
+        from .._engine.numbering import number_groups
+
+        return number_groups(self._keyed, self.draft.store, RESULT_BYTES + _COLUMN_BYTES)

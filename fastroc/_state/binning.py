@@ -1,11 +1,10 @@
 """Binning: a policy that keeps a state small. Each score is moved to the edge of its bin, and is exact from there on.
 
-The policy acts at two moments. `Binner.add` moves scores before they are stored, and `Binner.fit` joins the stored runs
-into one, on a grid that is made coarser if it must be.
+The policy acts at two moments. `Binner.add` moves scores before they are stored, and `Binner.fit` collapses the stored
+rows, on a grid that is made coarser if it must be.
 """
 
 import threading
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,12 +14,13 @@ from .._base.checks import whole_number
 from .._base.types import Array
 from .._engine import sizes
 from .._engine.bin_kernels import floor_to_edges, floor_to_grid
-from .._engine.block import Rows, changes, collapse, join_rows
-from .._engine.runs import Page, Run
+from .._engine.block import Rows, changes, collapse
+from .._engine.ordered import pieces_of
+from .._engine.pieces import Piece
 from .._engine.scale import Scale, ScaleError, scale_of
-from .._engine.sort import encode, sort_rows, unsort
+from .._engine.sort import encode, unsort
 from .._engine.store import Store, ungroup
-from .._engine.threads import each_slice, slices
+from .._engine.threads import each, each_slice, slices
 from ..errors import InputError
 
 MOST_BINS = 1 << 24
@@ -31,9 +31,10 @@ _FRACTION_BITS = 52
 _INFINITY_BITS = 0x7FF << _FRACTION_BITS
 _BFLOAT16_STEP = 1 << 16
 """A bfloat16 is the upper half of a float32, so its neighbours' bits differ by this much."""
-_MOST_RUNS = 8
+_SLICES_AT_ONCE = 8
+"""Of rows that are binned together, and that may wait for a fit."""
 _SCORES_A_BIN = 4
-"""A run with more distinct scores than this for each bin is fitted at once. A first grid is fitted to as many."""
+"""A first grid is fitted to this many scores for each bin."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Bins:
     reach: int = 0
     score_type: str | None = None
     """Set in a result. Until then wider scores may come, so a threshold has an edge for each type of float."""
+    fitted_size: int = field(default=0, compare=False)
+    """How many keys the last fit left."""
     edge_tables: dict[tuple[str | None, Scale], Array] = field(default_factory=dict, compare=False, repr=False)
     """A cache of the thresholds' edges."""
 
@@ -123,9 +126,7 @@ class Bins:
 
     def _edges_as_integers(self, scores: Array, scale: Scale) -> Array:
         """The distinct edges of some scores' bins, as ascending integers that are in the order of the floats."""
-        ascending = np.sort(scores)
-        distinct = ascending[changes(ascending)].astype(np.float64)
-        edges = self.edges_of(distinct, scale_of("float64", scale.lower, 0))
+        edges = self.edges_of(_distinct(scores).astype(np.float64), scale_of("float64", scale.lower, 0))
         bits = (-edges[::-1] if scale.lower else edges).view(np.int64)
         integers: Array = np.where(bits < 0, -(2**63) - bits, bits)
         # The top infinity has a bin of its own, beyond the count.
@@ -152,47 +153,68 @@ def _rounded_up(values: Array, kind: str) -> Array:
 class Binner:
     """Applies bins to the rows that go into a store. Threads may add at the same time."""
 
-    def __init__(self, bins: Bins, store: Store) -> None:
+    def __init__(self, bins: Bins, store: Store, grouped: bool) -> None:
         self.bins = bins
         self._store = store
-        self._lock = threading.Lock()
+        self._grouped = grouped
+        store.most_waiting = 4 * sizes.SLICE  # The more rows are counted together, the more of them tie.
+        self._lock, self._fitting = threading.Lock(), threading.Lock()
 
     def add(self, rows: Rows, scale: Scale, threads: int | None) -> None:
         """Rows that are binned on a finer grid than the last do no harm, because `fit` bins everything again."""
         if scale.dtype.kind != "f":
             rows, scale = _as_floats(rows, scale)
-        if self.bins.lossless and not self._store.runs and len(rows.scores) > 2 * _SCORES_A_BIN * self.bins.most:
-            self._fit_grid(rows.scores[: _SCORES_A_BIN * self.bins.most], scale)  # The rest then sorts faster.
-        most_rows = _MOST_RUNS * sizes.RUN
+        if self.bins.lossless and self._store.scale is None and len(rows.scores) > 2 * _SCORES_A_BIN * self.bins.most:
+            self._fit_grid(rows.scores[: _SCORES_A_BIN * self.bins.most], scale)  # The rest then has ties to count.
+        most_rows = _SLICES_AT_ONCE * sizes.SLICE
         for batch in [rows] if len(rows.scores) <= most_rows else map(rows.take, slices(len(rows.scores), most_rows)):
             edges = self.bins.edges_of(batch.scores, scale, threads)
-            # Only the scores are new. The other columns are copied, which costs less than copying all.
-            others = [None if column is None else column.copy() for column in (batch.masses, batch.groups)]
-            if self._store.add(Rows(edges, batch.labels.copy(), *others), scale, threads, borrowed=False):
+            if self._store.add(batch._replace(scores=edges), scale, threads, borrowed=True):
                 self.fit_if_large()
 
     def fit_if_large(self) -> None:
-        runs = self._store.runs
-        if len(runs) > _MOST_RUNS or (runs and runs[-1].size > _SCORES_A_BIN * self.bins.most):
-            self.fit()
+        """A fit goes through all that is stored, so it waits until that has doubled."""
+        with self._fitting:
+            if self._store.stored().size > 2 * self.bins.fitted_size + _SLICES_AT_ONCE * sizes.SLICE:
+                self.fit()
 
     def fit(self) -> None:
-        """Join the store's runs into one that fills no more bins than there may be."""
-        self._store.join_runs(self._fitted_run)
+        """Move every stored row to its edge on a grid that they all fit, and collapse the ties."""
+        while not self._refit():
+            pass
+        self.bins = replace(self.bins, fitted_size=self._store.stored().size)
 
-    def _fitted_run(self, runs: Sequence[Run], scale: Scale) -> Run:
-        batches = [unsort(block, run.scale) for run in runs for block in run.parts(run.size)]
-        rows = join_rows([batch._replace(scores=batch.scores.astype(scale.dtype, copy=False)) for batch in batches])
-        self._fit_grid(rows.scores, scale)
-        threads = self._store.options.threads
-        if rows.groups is None or not rows.groups.any():
-            rows = ungroup(rows)
-        binned = rows._replace(scores=self.bins.edges_of(rows.scores, scale, threads))
-        return Run([Page(collapse(sort_rows(binned, scale, threads)))], scale)
+    def _refit(self) -> bool:
+        """One pass over the rows. Returns whether they were at their edges already, and fit the bins."""
+        store, bins = self._store, self.bins
+        store.settle(self._grouped)
+        pieces = pieces_of(store.drain(), store.options, store.reserved)
+        distinct: Array = np.empty(0, pieces[0].scale.dtype if pieces else float)
+        lock = threading.Lock()
+
+        def refit(piece: Piece) -> bool:
+            nonlocal distinct
+            rows = unsort(collapse(piece.sorted()), piece.scale)
+            binned = rows._replace(scores=self.bins.edges_of(rows.scores, piece.scale))
+            store.add(binned if self._grouped else ungroup(binned), piece.scale, 1, borrowed=False)
+            if bins.thresholds is None:
+                with lock:
+                    distinct = _distinct(np.concatenate([distinct, binned.scores]))
+                    if len(distinct) > bins.most:
+                        self._fit_grid(distinct, piece.scale)
+                        distinct = _distinct(self.bins.edges_of(distinct, piece.scale))
+            return np.array_equal(binned.scores, rows.scores)
+
+        return all(each(refit, pieces, store.options.thread_count)) and self.bins == bins
 
     def _fit_grid(self, scores: Array, scale: Scale) -> None:
         with self._lock:
             self.bins = self.bins.merged(self.bins.fitted(scores, scale))
+
+
+def _distinct(scores: Array) -> Array:
+    ascending = np.sort(scores)
+    return np.asarray(ascending[changes(ascending)])
 
 
 def _as_floats(rows: Rows, scale: Scale) -> tuple[Rows, Scale]:

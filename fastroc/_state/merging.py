@@ -6,7 +6,7 @@ from .._base.types import Array
 from .._rows.keys import GroupIndex
 from .._rows.labels import LabelReader
 from ..errors import InputError
-from .draft import Draft, with_rows_sorted
+from .draft import Draft, with_bins_fitted
 from .state import State, Summary, joined_columns
 
 
@@ -18,10 +18,10 @@ class MergedSummary(NamedTuple):
 
 def merged(first: State, second: State) -> State:
     """The rows of both states, under the options of the first. Rows that both hold are refused."""
-    second = with_rows_sorted(second)
+    second = with_bins_fitted(second)
     summary, ids = merged_summaries(first.summary, second.summary)
     draft = Draft(State(summary, first.stored))
-    draft.add_runs(second.stored.runs, ids)
+    draft.absorb(second.stored, ids)
     return draft.state()
 
 
@@ -43,7 +43,7 @@ def merged_summaries(first: Summary, second: Summary) -> MergedSummary:
     groups, ids, dropped = first.groups, None, second.dropped
     if second.groups is not None:
         groups = GroupIndex(second.groups.names) if first.groups is None else first.groups.fork()
-        ids = groups.renumber(second.groups, first.options.threads)
+        ids = groups.renumber(second.groups, first.options.thread_count)
         dropped = dropped.renumbered(ids)
     summary = Summary(first.options, bins, columns, label_reader.seen, groups, first.dropped + dropped, identities)
     return MergedSummary(summary, ids)

@@ -7,9 +7,9 @@ from typing import Any
 
 from .._base.text import shown
 from .._engine.block import Rows, collapse
+from .._engine.ordered import OrderedRows
 from .._engine.scale import scale_of
 from .._engine.sort import unsort
-from .._engine.store import SortedRows
 from .._options import Options
 from .._readers.files import is_saved_state, refuse_mixed
 from .._readers.paths import File
@@ -22,14 +22,14 @@ from .draft import Draft
 from .file_format import read_file, write_file
 from .identities import Identities
 from .merging import merged
-from .state import ColumnNames, State, Summary, joined_columns
+from .state import ColumnNames, State, Summary, group_bytes, joined_columns
 
 RECORDED_OPTIONS = ("positive", "direction", "missing", "weight_kind")
 _PIECES_AT_ONCE = 4
 
 
 def save(state: State, path: str | os.PathLike[str]) -> None:
-    """Write a state whose rows are all sorted."""
+    """Write a state whose bins, if it has any, are fitted."""
     summary = state.summary
     keys = [] if summary.groups is None else summary.groups.key_arrays()
     write_file(path, _header(state), state.stored.scale, _distinct_rows(state), keys, summary.dropped)
@@ -74,9 +74,10 @@ def _distinct_rows(state: State) -> Iterator[Rows]:
     scale = state.stored.scale
     if scale is None:
         return
-    pieces = SortedRows.of_runs(state.stored.runs, scale, state.summary.options).pieces
+    pieces = OrderedRows.of_stored(state.stored, state.summary.options, group_bytes(state.summary.groups)).pieces
     for start in range(0, len(pieces), _PIECES_AT_ONCE):
-        for block in pieces.map(collapse, which=range(start, min(start + _PIECES_AT_ONCE, len(pieces)))):
+        some = range(start, min(start + _PIECES_AT_ONCE, len(pieces)))
+        for block in pieces.map(lambda piece: collapse(piece.sorted()), which=some):
             if block is not None:
                 yield unsort(block, scale)
 
@@ -91,10 +92,10 @@ def load(file: File, options: Options) -> State:
     for batch in batches:
         groups = None
         if summary.groups is not None:
-            groups = summary.groups.number(key_columns(batch.keys, summary.groups.names, untyped), options.threads)
+            groups = summary.groups.number(key_columns(batch.keys, summary.groups.names, untyped), options.thread_count)
         if batch.rows is not None:
             scale = scale_of(header["scores"]["type"], summary.options.lower, header["scores"]["decimals"])
-            draft.add(batch.rows._replace(groups=groups), scale, options.threads, borrowed=False)
+            draft.add(batch.rows._replace(groups=groups), scale, options.thread_count, borrowed=False)
         elif groups is not None and batch.dropped is not None:
             dropped += Dropped(0, (Tally.summed(groups, batch.dropped),))
     return draft.state(summary._replace(dropped=dropped))

@@ -100,5 +100,5 @@ class State(NamedTuple):
 
 
 def group_bytes(groups: GroupIndex | None) -> int:
-    """The memory that group keys and their results need, which sorted rows must leave free."""
+    """The memory that group keys and their results need, which stored rows must leave free."""
     return 0 if groups is None else groups.nbytes + RESULT_BYTES * len(groups)

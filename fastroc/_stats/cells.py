@@ -14,8 +14,7 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.check_kernels import count_pairs
 from .._engine.ids import Ids
-from .._engine.store import batch_rows
-from .._engine.threads import each, each_slice, slices, thread_count
+from .._engine.threads import each, each_slice, slices
 from .._options import Options
 from .._readers.categories import MOST_CLASSES, too_many
 from .._rows.classes import Coded
@@ -109,7 +108,7 @@ class MatrixSink(Sink):
         """For each of the two columns, the position of each spelling in the counts."""
         self.rows = 0
         self._options = options
-        self._most_rows = batch_rows(options, 8 * thread_count(options.threads))
+        self._most_rows = sizes.batch_rows(options, 8 * options.thread_count)
         self._has_listed_classes = has_listed_classes
         self._layers = 2 if weighted and options.weight_kind == "sampling" else 1
         self._counts: Array = np.zeros((self._layers, 0, 0), np.float64 if weighted else np.int64)

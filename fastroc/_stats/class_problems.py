@@ -3,7 +3,7 @@
 To the engine each problem is a group. With `by`, the id of a problem is `group * problems + problem`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,10 +14,11 @@ from .._base.text import listed
 from .._base.types import Array
 from .._engine import sizes
 from .._engine.block import Rows
-from .._engine.runs import Page, Run
+from .._engine.ordered import OrderedRows
+from .._engine.pieces import SortedPiece
 from .._engine.scale import Scale
 from .._engine.sort import sort_rows
-from .._engine.store import Store, batch_rows
+from .._engine.store import Store
 from .._engine.threads import each, slices
 from .._options import Options
 from .._readers.arrays import as_column
@@ -95,13 +96,14 @@ class ClassSink(Sink):
 
     def __init__(self, classes: ScoreClasses, are_pairs: bool, options: Options, weighted: bool) -> None:
         self.store = Store(options)
+        self._sorted_classes: list[SortedPiece] = []
         self._classes = classes
         self._are_pairs = are_pairs
         self._options = options
         self._cell_bytes = 8 if weighted else 4
 
     def most_rows(self, scores_a_row: int) -> int:
-        return max(batch_rows(self._options, self._cell_bytes) // max(scores_a_row, 1), _FEWEST_ROWS)
+        return max(sizes.batch_rows(self._options, self._cell_bytes) // max(scores_a_row, 1), _FEWEST_ROWS)
 
     def add(self, rows: CheckedRows, threads: int | None) -> None:
         [scores] = rows.scores
@@ -115,16 +117,33 @@ class ClassSink(Sink):
             first_ids = rows.groups * np.uint32(problems.size)
         batch = Rows(scores.values, labels, rows.masses, first_ids)
 
+        are_apart = not self._are_pairs and first_ids is None
         if rows.one_class is not None:
             ids = _first_ids(batch) + np.uint32(rows.one_class.position)
             self.store.add(batch._replace(groups=ids), scores.scale, threads, borrowed=True)
-        elif not self._are_pairs and first_ids is None and len(labels) >= sizes.BUCKET // 4:
-            self.store.keep(_sorted_class_by_class(batch, scores.scale, threads))
+        elif are_apart and rows.is_whole_source and sizes.SORT // 4 <= len(labels) <= sizes.SMALL:
+            self._sorted_classes = _class_by_class(partial(_sorted, scores.scale), batch, threads, threads)
+        elif are_apart and len(labels) >= sizes.SORT:
+            inner, outer = (threads, 1) if len(labels) > 4 * sizes.SLICE else (1, threads)
+            _class_by_class(partial(self._add_class, scores.scale, inner), batch, threads, outer)
+            self.store.keep([], tidies=not rows.is_whole_source)
         else:
             spread_out = _in_pairs if self._are_pairs else _against_the_rest
-            most_cells = min(sizes.RUN, batch_rows(self._options, _COPIED_CELL_BYTES))
+            most_cells = min(4 * sizes.SLICE, sizes.batch_rows(self._options, _COPIED_CELL_BYTES))
             for stretch in slices(len(labels), max(most_cells // class_count, 1)):
                 self.store.add(spread_out(batch.take(stretch)), scores.scale, threads, borrowed=False)
+
+    def _add_class(self, scale: Scale, threads: int | None, rows: Rows, position: int) -> None:
+        self.store.add_all(rows, scale, threads, position)
+
+    def finish(self) -> OrderedRows | None:
+        """The rows of all problems, if there are any."""
+        if self._sorted_classes:
+            return OrderedRows.of_pieces(self._sorted_classes, self._options)
+        if self.store.scale is None:
+            return None
+        self.store.settle(grouped=True)
+        return OrderedRows.of_stored(self.store.stored(), self._options, self.store.reserved)
 
     def _problems(self, class_count: int) -> Problems:
         most = MOST_PAIRED_CLASSES if self._are_pairs else MOST_CLASSES
@@ -185,22 +204,28 @@ def _in_pairs(batch: Rows) -> Rows:
     return Rows(scores, is_positive, masses, ids.ravel())
 
 
-def _sorted_class_by_class(batch: Rows, scale: Scale, threads: int | None) -> Run:
-    """The same rows as `_against_the_rest` gives. Sorting each class apart needs no ids, and is faster."""
+def _sorted(scale: Scale, rows: Rows, position: int) -> SortedPiece:
+    return SortedPiece(sort_rows(rows, scale).in_group(position), scale)
+
+
+def _class_by_class(
+    take: Callable[[Rows, int], Any], batch: Rows, threads: int | None, classes_at_once: int | None
+) -> list[Any]:
+    """The rows of `_against_the_rest`, a class at a time with its position. That needs no ids, and is faster."""
     row_count, class_count = batch.scores.shape
 
-    def sort(strip: Array, first_class: int, position: int) -> Page:
+    def take_class(strip: Array, first_class: int, position: int) -> Any:
         labels = batch.labels
         is_positive = labels == position if labels.ndim == 1 else np.ascontiguousarray(labels[:, position])
-        block = sort_rows(Rows(strip[position - first_class], is_positive, batch.masses), scale, 1)
-        return Page(block.in_group(position))
+        return take(Rows(strip[position - first_class], is_positive, batch.masses), position)
 
-    pages = []
+    results = []
     room = np.empty((_STRIP_COLUMNS, row_count), batch.scores.dtype)
     for first_class in range(0, class_count, _STRIP_COLUMNS):
         strip = _transposed(batch.scores[:, first_class : first_class + _STRIP_COLUMNS], room, threads)
-        pages += each(partial(sort, strip, first_class), range(first_class, first_class + len(strip)), threads)
-    return Run(pages, scale)
+        positions = range(first_class, first_class + len(strip))
+        results += each(partial(take_class, strip, first_class), positions, classes_at_once)
+    return results
 
 
 def _transposed(table: Array, room: Array, threads: int | None) -> Array:

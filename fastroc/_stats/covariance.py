@@ -12,13 +12,13 @@ import numpy as np
 from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine import sizes
-from .._engine.block import changes
+from .._engine.block import Block, changes
 from .._engine.row_kernels import place_rows
 from .._engine.sweep import block_points
 from .._engine.threads import each, slices
 from .intervals import Spread, unbias
-from .paired import Paired, Ranking
-from .sums import Sums, SumTable
+from .paired import Paired, TracedModel
+from .sums import Sums
 
 _CLUSTERS_A_DEGREE = 2.5
 """What clusters add to an AUC is skewed, so Student's t covers only with so many clusters to a degree of freedom."""
@@ -46,18 +46,17 @@ class Covariance(NamedTuple):
     spreads: list[Spread]
 
 
-def covariance_of(paired: Paired, tables: Sequence[SumTable]) -> Covariance:
-    """`tables` has the sums of each of the models' rankings."""
-    models = len(tables)
-    sums = Sums(tables[0], 0)
+def covariance_of(paired: Paired[TracedModel]) -> Covariance:
+    models = len(paired.models)
+    sums = Sums(paired.models[0].table, 0)
     if not (sums.positives and sums.negatives):
         unknown = Variances(np.full((models, models), np.nan), np.full((models, models), np.nan))
         spreads = [Spread.of_rows(np.nan, np.nan, np.nan)] * models
         return Covariance(unknown, unknown, np.zeros((models, models), bool), spreads)
 
     placements = np.empty((models, len(paired.is_positive)))
-    for ranking, table, of_model in zip(paired.rankings, tables, placements, strict=True):
-        _write_placements(ranking, table, of_model)
+    for model, of_model in zip(paired.models, placements, strict=True):
+        _write_placements(model, of_model)
     influence = _Influence(paired, placements, np.array([sums.negatives, sums.positives], np.float64))
     effective_sizes = np.tile(influence.class_sizes, (models, 1))
     if paired.clusters is None:
@@ -76,21 +75,18 @@ def covariance_of(paired: Paired, tables: Sequence[SumTable]) -> Covariance:
         Spread(float(usual.matrix[i, i]), float(cautious.matrix[i, i]), positives, negatives, degrees)
         for i, (negatives, positives) in enumerate(effective_sizes.tolist())
     ]
-    return Covariance(usual, cautious, _rank_alike(paired.rankings, usual), spreads)
+    return Covariance(usual, cautious, _rank_alike(paired.models, usual), spreads)
 
 
-def _write_placements(ranking: Ranking, table: SumTable, placements: Array) -> None:
-    block, cuts, sums = ranking.block, table.pieces.cuts, Sums(table, 0)
+def _write_placements(model: TracedModel, placements: Array) -> None:
+    sums, spans = Sums(model.table, 0), model.table.spans
     whole_curve = float(sums.positives), float(sums.negatives), float(sums.auc)
 
-    def place(piece: int) -> None:
-        start, stop = block.before(cuts[piece]), block.before(cuts[piece + 1])
-        of_piece = block.part(start, stop)
-        points = block_points(of_piece, table.spans[piece].before)
-        rows = ranking.rows[start:stop]
-        place_rows(of_piece.offsets, of_piece.keys, rows, points.tp, points.fp, whole_curve, placements)
+    def place(piece: int, block: Block, out: Array) -> None:
+        points = block_points(block, spans[piece].before)
+        place_rows(block.offsets, block.keys, points.tp, points.fp, whole_curve, out)
 
-    each(place, list(table.spans), ranking.basis.options.threads)
+    model.rows.to_rows(place, placements)
 
 
 class _Influence:
@@ -99,7 +95,7 @@ class _Influence:
     Each method named `by_...` gives the covariance of the AUCs or, given a matrix of contrasts, of those.
     """
 
-    def __init__(self, paired: Paired, placements: Array, class_weights: Array) -> None:
+    def __init__(self, paired: Paired[TracedModel], placements: Array, class_weights: Array) -> None:
         self._paired = paired
         self._placements = placements
         self._class_weights = class_weights
@@ -121,7 +117,9 @@ class _Influence:
             placements = self._placements[:, rows]
             return _products((placements if contrasts is None else contrasts @ placements) * factors)
 
-        return np.asarray(sum(each(products_of, slices(len(paired.is_positive), sizes.BUCKET), paired.options.threads)))
+        return np.asarray(
+            sum(each(products_of, slices(len(paired.is_positive), sizes.SORT), paired.options.thread_count))
+        )
 
     def by_clusters(self, contrasts: Array | None = None) -> Array:
         """With clusters taken as independent, by Obuchowski's method."""
@@ -197,15 +195,20 @@ def _variances(covariance_by: Callable[..., Array]) -> Variances:
     return Variances(matrix, differences)
 
 
-def _rank_alike(rankings: Sequence[Ranking], variances: Variances) -> Array:
+def _rank_alike(models: Sequence[TracedModel], variances: Variances) -> Array:
     """Only models whose difference has no variance can rank every row alike."""
-    alike = np.eye(len(rankings), dtype=bool)
+    alike = np.eye(len(models), dtype=bool)
     for i, j in np.argwhere(np.triu(~(variances.differences > 0), 1)):
-        alike[i, j] = alike[j, i] = np.array_equal(_dense_ranks(rankings[i]), _dense_ranks(rankings[j]))
+        alike[i, j] = alike[j, i] = np.array_equal(_dense_ranks(models[i]), _dense_ranks(models[j]))
     return alike
 
 
-def _dense_ranks(ranking: Ranking) -> Array:
-    ranks = np.empty(len(ranking.rows), np.uint32)
-    ranks[ranking.rows] = np.cumsum(changes(ranking.block.codes()), dtype=np.uint32)
+def _dense_ranks(model: TracedModel) -> Array:
+    points_before = np.cumsum([0, *(span.points or 0 for span in model.table.spans.values())])
+
+    def rank(piece: int, block: Block, out: Array) -> None:
+        out[:] = points_before[piece] + np.cumsum(changes(block.codes()))
+
+    ranks = np.empty(model.rows.size)
+    model.rows.to_rows(rank, ranks)
     return ranks

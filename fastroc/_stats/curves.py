@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.lazy import lazy
 from .._base.types import Array
-from .._engine.block import Block
+from .._engine.pieces import Piece
 from .._engine.scale import Scale
 from .._engine.sort import encode
-from .._engine.sweep import Carry, Points, block_points
+from .._engine.sweep import Carry, Points, block_points, block_totals
 from ..errors import InputError
 from .confusion import Confusion, confusion_from_totals
 from .sums import SumTable
@@ -64,7 +65,6 @@ class Curve:
             raise InputError("this group has no rows, so it has no thresholds")
         self.pieces = table.pieces
         self.spans = table.spans
-        self._point_count = 1 + sum([span.points for span in self.spans.values()])
         self._first_piece = next(iter(self.spans))
         basis = table.basis
         why_no_interval = basis.why_no_rate_interval
@@ -79,8 +79,17 @@ class Curve:
         outer_pieces = {self._first_piece, max(self.spans)}
         return scale.blurs(np.concatenate(self.pieces.map(_outer_codes, which=outer_pieces)))
 
+    @lazy
+    def _point_counts(self) -> dict[int, int]:
+        """Of each piece that has rows. Those that the first pass did not sort take another."""
+        counts: dict[int, Any] = {piece: span.points for piece, span in self.spans.items()}
+        uncounted = [piece for piece, count in counts.items() if count is None]
+        if uncounted:
+            counts.update(zip(uncounted, self.pieces.map(_point_count, which=uncounted), strict=True))
+        return counts
+
     def __len__(self) -> int:
-        return self._point_count
+        return 1 + sum(self._point_counts.values())
 
     def map(
         self,
@@ -109,7 +118,7 @@ class Curve:
         count_type = type(self.facts.totals.positives)
         codes = np.empty(len(self), self.facts.scale.key_dtype)
         whole = Points(codes, np.empty(len(self), count_type), np.empty(len(self), count_type))
-        last_points = dict(zip(self.spans, accumulate(span.points for span in self.spans.values()), strict=True))
+        last_points = dict(zip(self.spans, accumulate(self._point_counts.values()), strict=True))
 
         def put_in_place(piece: int, points: Points) -> None:
             # A piece's leading point is the last of the piece before, which alone knows its code.
@@ -155,12 +164,16 @@ class Curve:
         return float(sum(self.map(_tied_pairs)) / (totals.positives * totals.negatives))
 
 
-def _outer_codes(block: Block) -> Array:
-    return block.codes()[[0, -1]]
+def _point_count(piece: Piece) -> int | None:
+    return block_totals(piece.sorted()).points
 
 
-def _on_points(function: Callable[..., Any], block: Block, carry: Carry, is_first: bool, *arguments: Any) -> Any:
-    return function(block_points(block, carry), is_first, *arguments)
+def _outer_codes(piece: Piece) -> Array:
+    return piece.sorted().codes()[[0, -1]]
+
+
+def _on_points(function: Callable[..., Any], piece: Piece, carry: Carry, is_first: bool, *arguments: Any) -> Any:
+    return function(block_points(piece.sorted(), carry), is_first, *arguments)
 
 
 def _unchanged(points: Points, is_first: bool) -> Points:

@@ -12,12 +12,17 @@ import numpy as np
 
 from .._base.checks import choose
 from .._base.types import Array
+from .._engine.row_kernels import distances_from_labels
 from ..errors import InfiniteLossWarning, InputError, warn
 from .rates import Better
 from .ratio import ratio
-from .sums import ScoredRows, Sums
+from .row_sums import ScoredRows
+from .sums import Sums
 
 Output = Literal["to_dict", "tables", "report"]
+
+_FACTORS, _LEAST_FACTOR = 8, 1e-38
+"""So many probabilities, each above so much, have a product that float64 holds to its full precision."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,14 @@ def _average_precision(sums: Sums) -> Any:
 
 
 def _ks(sums: Sums) -> Any:
-    return np.where(np.isnan(sums.auc), np.nan, np.minimum(sums.largest_gap, 1.0))
+    gap = np.minimum(sums.largest_gap, 1.0)
+    return np.where(np.isnan(sums.auc), np.nan, gap)
 
 
 def _log_loss(sums: Sums) -> Any:
     loss = sums.mean_of(_surprise)
     if np.any(loss == inf):
-        rows = int(sums.table.row_sums(_is_certain_and_wrong, by_weight=False).sum())
+        rows = int(sums.table.row_sums(_is_certain_and_wrong, by_weight=False)[0].sum())
         cause = "1 row gives its" if rows == 1 else f"{rows:,} rows give their"
         warn(
             f"log_loss is infinite: {cause} true class a probability of exactly 0. "
@@ -66,9 +72,10 @@ def _log_loss(sums: Sums) -> Any:
 
 def _surprise(rows: ScoredRows) -> Array:
     """Minus the logarithm of the probability that each row gives its true class: p, or 1 - p."""
-    values = check_probabilities(rows.scores, rows.lower)
-    np.subtract(values, ~rows.is_positive, out=values)
-    np.abs(values, out=values)
+    values = _distances(rows, to_other_class=True)
+    if rows.are_alike and len(values) > _FACTORS**4 and values.min() > _LEAST_FACTOR:  # Logarithms are slow.
+        whole = len(values) - len(values) % _FACTORS
+        values = np.append(values[:whole].reshape(_FACTORS, -1).prod(axis=0), values[whole:])
     with np.errstate(divide="ignore"):
         np.log(values, out=values)
     np.negative(values, out=values)
@@ -80,11 +87,16 @@ def _is_certain_and_wrong(rows: ScoredRows) -> Array:
 
 
 def _squared_error(rows: ScoredRows) -> Array:
-    values = check_probabilities(rows.scores, rows.lower)
-    np.subtract(values, rows.is_positive, out=values)
+    values = _distances(rows, to_other_class=False)
     with np.errstate(under="ignore"):
         np.square(values, out=values)
     return values
+
+
+def _distances(rows: ScoredRows, to_other_class: bool) -> Array:
+    if rows.lower or not distances_from_labels(rows.scores, rows.is_positive, to_other_class):
+        check_probabilities(rows.scores, rows.lower)
+    return rows.scores
 
 
 def check_probabilities(scores: Array, lower: bool) -> Array:

@@ -1,10 +1,10 @@
 """Several models' scores for the same rows, held in memory, for the methods that must know which row is which."""
 
 import threading
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,10 +12,9 @@ from .._base.memory import show_size
 from .._base.types import Array
 from .._engine.block import Block, Rows
 from .._engine.pieces import Pieces
-from .._engine.runs import Page, Run
 from .._engine.scale import Scale
-from .._engine.sort import sort_rows
-from .._engine.store import piece_size
+from .._engine.sort import sort_with_order
+from .._engine.way_back import TracedRows
 from .._options import Options
 from .._readers.source import Source
 from .._rows.keys import GroupIndex
@@ -42,28 +41,54 @@ class Ranking(NamedTuple):
     """Which row is at each place of the block."""
     basis: Basis
 
+    @classmethod
+    def of(cls, rows: Rows, basis: Basis) -> "Ranking":
+        """Tied rows keep their order, so that a seed draws the same rows whatever the threads."""
+        block, order = sort_with_order(rows, basis.scale)
+        return cls(block, order, basis)
+
     def table(self) -> SumTable:
-        run, options = Run([Page(self.block)], self.basis.scale), self.basis.options
-        return SumTable(Pieces.of([run], piece_size(options, 1), options.threads), self.basis, range(1))
+        return SumTable(Pieces.whole(self.block, self.basis.scale), self.basis, range(1))
+
+
+class TracedModel(NamedTuple):
+    """One model's rows in sorted pieces, with the way back to each row."""
+
+    rows: TracedRows
+    table: SumTable
+
+    @classmethod
+    def of(cls, rows: Rows, basis: Basis) -> "TracedModel":
+        traced = TracedRows(rows, basis.scale, basis.options)
+        return cls(traced, SumTable(traced.pieces, basis, range(1)))
+
+
+Model = TypeVar("Model")
 
 
 @dataclass
-class Paired:
+class Paired(Generic[Model]):
     is_positive: Array
     weights: Array | None
     clusters: Array | None
     """Each row's cluster, numbered in the order of their keys."""
     cluster_count: int | None
     rows_without_cluster: int
-    rankings: list[Ranking]
+    models: list[Model]
     dropped_by_model: list[int]
     """How many rows each model would have lost on its own."""
     options: Options
 
 
 def read_paired(
-    label: Any, scores: Mapping[Any, Any], weight: Any, cluster: Any, data: Any, options: Options
-) -> Paired:
+    label: Any,
+    scores: Mapping[Any, Any],
+    weight: Any,
+    cluster: Any,
+    data: Any,
+    options: Options,
+    model_of: Callable[[Rows, Basis], Model],
+) -> Paired[Model]:
     """A row that is missing for one model is left out for all."""
     if not 1 <= len(scores) <= MOST_MODELS:
         raise InputError(f"there must be 1 to {MOST_MODELS:,} models, and there are {len(scores):,}")
@@ -87,15 +112,15 @@ def read_paired(
     if reader.clusters is not None:
         clusters = _in_key_order(_joined([batch.clusters for batch in batches]), reader.clusters)
 
-    rankings = []
+    models = []
     for score in scores.values():
         # A model's scores are let go as soon as they are sorted.
         values, scale = _joined_scores([batch.scores.pop(0) for batch in batches])
         columns = ColumnNames(label, score, weight) if are_names else ColumnNames()
         basis = Basis(scale, options, columns._replace(weighted=weight is not None), dropped)
-        rankings.append(_rank(values, is_positive, weights, basis))
+        models.append(model_of(Rows(values, is_positive, None if weights is None else weights[:, None]), basis))
     dropped_by_model = [dropped - reader.dropped_but_usable[model].total for model in range(len(scores))]
-    return Paired(is_positive, weights, *clusters, rankings, dropped_by_model, options)
+    return Paired(is_positive, weights, *clusters, models, dropped_by_model, options)
 
 
 class _Batch(NamedTuple):
@@ -152,15 +177,6 @@ def _joined(arrays: Sequence[Any]) -> Array:
 def _joined_scores(batches: Sequence[Scores]) -> tuple[Array, Scale]:
     scale = reduce(Scale.widen, (batch.scale for batch in batches))
     return _joined([scale.convert(batch.values, batch.scale) for batch in batches]), scale
-
-
-def _rank(scores: Array, is_positive: Array, weights: Array | None, basis: Basis) -> Ranking:
-    """The sort carries a mass along with each row. Here that is the row's number, and the weights follow from it."""
-    row_numbers = np.arange(len(scores), dtype=np.uint32)[:, None]
-    block = sort_rows(Rows(scores, is_positive, row_numbers), basis.scale, basis.options.threads)
-    assert block.masses is not None
-    rows = block.masses[:, 0]
-    return Ranking(block._replace(masses=None if weights is None else weights[rows][:, None]), rows, basis)
 
 
 class _Clusters(NamedTuple):

@@ -20,12 +20,12 @@ class PiecePosition(NamedTuple):
     """The first group's sums over the earlier pieces, if it has rows in them."""
     after: list[Any]
     """The last group's sums up to the end of this piece."""
-    points: int
+    points: int | None
 
 
 def reduce_pieces(
     pieces: Pieces,
-    sum_block: Callable[..., BlockSums],
+    sum_piece: Callable[..., BlockSums],
     combine: Callable[[list[Any], list[Any]], list[Any]],
     write_sums: Callable[[Any, Any], None],
     arguments: Callable[[int], tuple[Any, ...]] = lambda piece: (),
@@ -34,7 +34,7 @@ def reduce_pieces(
     """Sum every piece, or those in `which`. Returns the position of each piece that has rows, by its number.
 
     Args:
-        sum_block: is called where the rows are, as `sum_block(block, *arguments(piece))`.
+        sum_piece: is called where the rows are, as `sum_piece(rows, *arguments(piece))`.
         combine: gives one group's sums from those of its earlier and its later rows.
         write_sums: is called as `write_sums(group, sums)` with each group's final sums. `group` is one id, and `sums` a
             list of numbers; or they are an array of ids, and an array for each sum.
@@ -50,7 +50,7 @@ def reduce_pieces(
         if len(groups) > 2:
             write_sums(groups[1:-1], sums[1:-1].T)
 
-    pieces.map(sum_block, arguments, take_sums, which)  # In any order, and perhaps on threads.
+    pieces.map(sum_piece, arguments, take_sums, which)  # In any order, and perhaps on threads.
 
     so_far: dict[int, list[Any]] = {}
     positions = {}

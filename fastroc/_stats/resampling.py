@@ -21,10 +21,10 @@ _MOST_ATTEMPTS = 10_000
 class Resampler:
     """Draws replicates of paired rows. Its arrays are in the order of the first model's ranking."""
 
-    def __init__(self, paired: Paired, stratify: bool) -> None:
-        first = paired.rankings[0]
+    def __init__(self, paired: Paired[Ranking], stratify: bool) -> None:
+        first = paired.models[0]
         self.size = len(first.rows)
-        self._rankings = paired.rankings
+        self._rankings = paired.models
         self._is_positive = (first.block.keys & 1).astype(bool)
         self._clusters = None if paired.clusters is None else paired.clusters[first.rows]
         self._frequencies = None
@@ -41,7 +41,7 @@ class Resampler:
 
         place_of_row = np.empty(self.size, np.uint32)
         place_of_row[first.rows] = np.arange(self.size)
-        self._orders = [None, *(place_of_row[ranking.rows] for ranking in paired.rankings[1:])]
+        self._orders = [None, *(place_of_row[ranking.rows] for ranking in paired.models[1:])]
         """For each model, where its rows are in the first model's ranking."""
 
     @property

@@ -1,11 +1,11 @@
 """The sums that metrics are made of, as a table with a row for each group. Ungrouped rows are group 0.
 
-Each kind of sum takes one pass over the sorted rows, for all groups at once. It is made when first asked for.
+Each kind of sum takes one pass over the rows, for all groups at once. It is made when first asked for.
 """
 
-from collections.abc import Callable
 from functools import partial
 from math import isnan
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,8 @@ import numpy as np
 from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine import sweep_kernels
-from .._engine.block import ROWS, WEIGHT, Block, changes, full_masses
-from .._engine.pieces import Pieces
-from .._engine.scale import Scale
-from .._engine.sweep import BlockSums, Carry, block_details, block_totals
+from .._engine.pieces import Piece, Pieces
+from .._engine.sweep import BlockSums, Carry, block_details
 from .._engine.sweep_kernels import GAP, NEGATIVES, POSITIVES, PRECISION, RIGHT, WRONG
 from .._rows.values import check_total_weight
 from ..errors import InputError
@@ -24,6 +22,7 @@ from .basis import Basis
 from .intervals import Spread, delong_term
 from .ratio import ratio
 from .reduce import PiecePosition, reduce_pieces
+from .row_sums import RowFunction, sum_over_piece
 
 NEEDS_EXACT_SCORES = "this figure needs the exact scores, which bins have lost: use an Accumulator"
 
@@ -36,19 +35,6 @@ _FEW_GROUPS = 1 << 20
 """Up to this many groups, a pass keeps every sum that it finds, and not just those that were asked for."""
 
 
-class ScoredRows(NamedTuple):
-    """Some rows, as a function of `Sums.mean_of` is given them. The scores are its own, to change in place."""
-
-    scores: Array
-    is_positive: Array
-    lower: bool
-    """Whether low scores point to the positive class."""
-
-
-RowFunction = Callable[[ScoredRows], Array]
-"""Gives a float for each row. It may run on a cluster, so it must pickle."""
-
-
 class Span(NamedTuple):
     """The stretch of a curve that one piece has."""
 
@@ -56,13 +42,14 @@ class Span(NamedTuple):
     """The tp and fp of the piece's first group, before the piece."""
     after: Carry
     """The tp and fp of its last group, at its end."""
-    points: int
+    points: int | None
+    """None unless the first pass counted them."""
 
 
 class _Totals:
     """What the first pass finds: the size of each class, and the AUC."""
 
-    def __init__(self, pieces: Pieces, groups: range, weighted: bool) -> None:
+    def __init__(self, pieces: Pieces, groups: range, weighted: bool, will_sort: bool) -> None:
         self._first_group = groups.start
         count_type = np.float64 if weighted else np.int64
         self.positives = np.zeros(len(groups), count_type)
@@ -70,7 +57,7 @@ class _Totals:
         self.rows = np.zeros(len(groups), np.int64) if weighted else None
         self.auc = np.empty(len(groups))
         self.auc.fill(np.nan)
-        self.piece_positions = reduce_pieces(pieces, block_totals, _combine_totals, self._write)
+        self.piece_positions = reduce_pieces(pieces, _totals_of, _combine_totals, self._write, lambda _: (will_sort,))
         if weighted and not pieces.squared:
             for weights in self.positives, self.negatives:
                 check_total_weight(weights.item() if len(groups) == 1 else weights.min(where=weights > 0, initial=1))
@@ -84,13 +71,19 @@ class _Totals:
             self.rows[at] = sums[_ROW_COUNT]
 
 
+def _totals_of(piece: Piece, will_sort: bool) -> BlockSums:
+    return piece.totals(will_sort)
+
+
+def _details_of(piece: Piece, *arguments: Any) -> BlockSums:
+    return block_details(piece.sorted(), *arguments)
+
+
 def _combine_totals(earlier: list[Any], later: list[Any]) -> list[Any]:
     """Every earlier row outranks every later one, which adds the pairs between the two. A pair counts twice."""
     sums = [a + b for a, b in zip(earlier, later, strict=True)]
     sums[RIGHT] += 2 * earlier[POSITIVES] * later[NEGATIVES]
     sums[WRONG] += 2 * earlier[NEGATIVES] * later[POSITIVES]
-    if isinstance(sums[POSITIVES], int) and sums[POSITIVES] + sums[NEGATIVES] >= 2**63:
-        raise InputError("there are 2**63 rows or more, which is past the limit")
     return sums
 
 
@@ -109,22 +102,14 @@ def _combine_details(earlier: list[float], later: list[float]) -> list[float]:
     return [max(a, b) if column == GAP else a + b for column, (a, b) in enumerate(zip(earlier, later, strict=True))]
 
 
-def _sum_over_rows(function: RowFunction, by_weight: bool, scale: Scale, block: Block) -> BlockSums:
-    values = function(ScoredRows(scale.floats(block.codes()), (block.keys & 1).astype(bool), scale.lower))
-    values = np.asarray(values, np.float64)
-    if block.masses is not None:
-        counts_rows = block.masses.dtype.kind == "f" and not by_weight
-        values *= full_masses(block.masses)[:, ROWS] if counts_rows else block.masses[:, WEIGHT]
-    group_starts = block.offsets[:-1][changes(block.segments >> 1)]
-    return BlockSums(block.groups(), np.add.reduceat(values, group_starts)[:, None])
-
-
 class SumTable:
     """The sums of a range of groups. A group's position in it is its id less that of the first."""
 
     def __init__(self, pieces: Pieces, basis: Basis, groups: range) -> None:
         self.basis = basis
         self.groups = groups
+        self.will_sort = False
+        """A hint that the rows will be sorted anyway. The first pass then does so, instead of counting cells."""
         self._pieces: Pieces | None = pieces
         self._details: dict[int, Array] = {}
         self._row_sums: dict[tuple[RowFunction, bool], Array] = {}
@@ -154,7 +139,7 @@ class SumTable:
 
     @lazy
     def totals(self) -> _Totals:
-        return _Totals(self.pieces, self.groups, self.basis.weighted)
+        return _Totals(self.pieces, self.groups, self.basis.weighted, self.will_sort)
 
     @lazy
     def spans(self) -> dict[int, Span]:
@@ -164,6 +149,7 @@ class SumTable:
     def detail(self, column: int) -> Array:
         """A column of the sweep's `details`. They take a second pass, which needs the totals."""
         if column not in self._details:
+            self.will_sort = True
             self._details = self._sweep_details(self._details_to_keep(column)) | self._details
         return self._details[column]
 
@@ -190,21 +176,21 @@ class SumTable:
             for column, values in details.items():
                 values[at] = sums[column]
 
-        reduce_pieces(self.pieces, block_details, _combine_details, write, arguments, totals.piece_positions)
+        reduce_pieces(self.pieces, _details_of, _combine_details, write, arguments, totals.piece_positions)
         return details
 
     def row_sums(self, function: RowFunction, *, by_weight: bool = True) -> Array:
-        """Each group's sum of a function of its rows."""
+        """Each group's sum of a function of its rows, and the sum of their weights or their number, as two rows."""
         if self.basis.bins is not None:
             raise InputError(NEEDS_EXACT_SCORES)
         if (function, by_weight) not in self._row_sums:
-            row_sums = np.zeros(len(self.groups))
+            row_sums = np.zeros((2, len(self.groups)))
 
             def write(group: Any, sums: Any) -> None:
-                row_sums[group - self.groups.start] = sums[0]
+                row_sums[:, group - self.groups.start] = sums
 
-            sum_block = partial(_sum_over_rows, function, by_weight, self.basis.scale)
-            reduce_pieces(self.pieces, sum_block, lambda earlier, later: [earlier[0] + later[0]], write)
+            sum_piece = partial(sum_over_piece, function, by_weight)
+            reduce_pieces(self.pieces, sum_piece, lambda earlier, later: list(map(add, earlier, later)), write)
             self._row_sums[function, by_weight] = row_sums
         return self._row_sums[function, by_weight]
 
@@ -264,7 +250,9 @@ class Sums(NamedTuple):
 
     def mean_of(self, function: RowFunction) -> Any:
         """The weighted mean of a function of the rows."""
-        return ratio(self.table.row_sums(function)[self.positions], self.positives + self.negatives)
+        if self.table.basis.weighted:
+            self.table.totals  # noqa: B018  It refuses weights that are too light.
+        return ratio(*self.table.row_sums(function)[:, self.positions])
 
     def spread(self) -> Spread:
         """How the AUC varies from sample to sample."""

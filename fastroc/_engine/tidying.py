@@ -1,0 +1,87 @@
+"""Making room: dense buckets become count tables, ties are collapsed, and what still does not fit goes to disk."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from .._options import Options
+from . import sizes
+from .arena import Arena
+from .block import Block, collapse
+from .dense import are_dense, counted
+from .pages import MIXED, Buckets, Pages, by_group
+from .scatter import Lot, own_arena, scatter
+from .scattered_piece import ScatteredPiece
+from .scratch import Scratch
+from .sort import unsort
+from .spill import SpillFile
+from .threads import each
+
+_PROBES = 3
+
+
+def tidied(resident: list[Pages], options: Options, allowance: int, file: Callable[[], SpillFile]) -> list[Pages]:
+    """The same rows in about `allowance` bytes of memory at most. The list is emptied, to free old tables early."""
+    total = sum([pages.nbytes for pages in resident])
+    lot_rows, dense, sparse = sizes.lot_rows(options), [], []
+    for pages in by_group(resident):
+        buckets = Buckets.of(pages)
+        is_dense = are_dense(buckets)
+        for bucket in np.flatnonzero(is_dense):
+            own = buckets.part(bucket, bucket + 1).pages
+            table_bytes = max(2 * int(buckets.high[bucket] - buckets.low[bucket]), (own.memory * own.are_tables).max())
+            if table_bytes <= allowance:
+                allowance -= table_bytes
+                dense.append(own)
+            else:
+                is_dense[bucket] = False
+        sparse += buckets.pages.take(~buckets.for_pages(is_dense)).lots(lot_rows)
+    sparse_bytes, left = sum([lot.nbytes for lot in sparse]), _share_left_by_collapsing(sparse)
+    collapses = left < 0.5
+    spills = sparse_bytes * (left if collapses else 1) > allowance
+    if not spills and not collapses and 4 * sparse_bytes > 3 * total:  # Copying would gain little.
+        return resident
+    jobs = [partial(counted, pages, options) for pages in dense]
+    jobs += [partial(_rewritten, lot, collapses, file() if spills else None) for lot in sparse]
+    pages = own = buckets = None  # type: ignore[assignment]
+    for holds_old_pages in resident, dense, sparse:
+        holds_old_pages.clear()
+    return each(lambda job: job(), (jobs.pop() for _ in range(len(jobs))), options.thread_count)
+
+
+def _collapsed(lot: Pages) -> Block:
+    return collapse(ScatteredPiece(Buckets.of(lot)).sorted())
+
+
+def _share_left_by_collapsing(lots: list[Pages]) -> float:
+    """Judged by a few lots. Rows whose groups are yet to be numbered cannot be sorted."""
+    arena = lots[0].arenas[0] if lots else None
+    if arena is None or (isinstance(arena, Arena) and arena.segments is not None and arena.segments.itemsize == 8):
+        return 1.0
+    probed = [lots[i] for i in {len(lots) * (2 * probe + 1) // (2 * _PROBES) for probe in range(_PROBES)}]
+    return sum([_collapsed(lot).nbytes for lot in probed]) / sum([lot.sorted_bytes for lot in probed])
+
+
+def _rewritten(pages: Pages, collapses: bool, file: SpillFile | None) -> Pages:
+    """A lot of pages in an arena of its own, with a page for each bucket.
+
+    Later lots will add to a bucket on disk, so a large one is scattered more finely now, while it is in the cache.
+    """
+    pages = pages.without_tables()
+    buckets, widest_bits = Buckets.of(pages), int((pages.high - pages.low).max()).bit_length()
+    fan_bits = max((int(buckets.size.sum()) // sizes.DISK_PAGE).bit_length(), 1)
+    with Scratch() as scratch:
+        room = None if file is None else scratch
+        if collapses:
+            rows = unsort(_collapsed(pages), pages.scale)
+            lot = Lot.of_rows(
+                rows if pages.group == MIXED else rows._replace(groups=None), pages.scale, pages.group, scratch
+            )
+            pages = scatter(lot, own_arena(room), fan_bits, widest_bits)
+        elif file is not None and buckets.size.max() > 4 * sizes.DISK_PAGE:
+            pages = scatter(Lot.of_pages(pages, scratch), own_arena(room), fan_bits, widest_bits)
+        else:
+            arena = buckets.pages.gather(room)
+            pages = Pages.within(arena, pages.scale, pages.group, buckets.low, buckets.high, buckets.size)
+        return pages if file is None else file.moved(pages)
