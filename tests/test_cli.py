@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, process, run_python, sample, true_auc
+from helpers import ROOT, process, python, run_python, sample, true_auc
 
 import fastroc
 from fastroc._cli import COMMANDS
@@ -461,3 +461,21 @@ def test_a_compressed_file_in_another_encoding_as_standard_input(tmp_path):
     with (tmp_path / "a").open("rb") as file:
         done = process("evaluate - --label y --score p --encoding utf-16 --json", stdin=file)
     assert json.loads(done.stdout)["auc"] == 1
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="it needs signals")
+@pytest.mark.parametrize("output", ["--save kept.arrow", "--by g -o kept.csv"])
+def test_sigterm_leaves_no_draft(cli, output):
+    code = """
+        import os, signal, fastroc._cli
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)  # The draft is written, and not yet in its place.
+        fastroc._cli.main()
+    """
+    kept = Path(output.split()[-1])
+    kept.write_text("before")
+    command = python(code, "evaluate", *ONE.split(), *output.split())
+    done = subprocess.run(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (143, b"error: terminated\n")
+    assert sorted(os.listdir()) == ["a.parquet", kept.name] and kept.read_text() == "before"

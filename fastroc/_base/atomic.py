@@ -28,8 +28,8 @@ def whole_file(path: str | os.PathLike[str]) -> Iterator[Path]:
     # The draft lies beside the target, since only a rename within one file system is atomic. Listings skip its name.
     draft = target.with_name(f".fastroc-{secrets.token_hex(8)}{Path(path).suffix}")
     try:
-        draft.touch(exist_ok=False)
         try:
+            draft.touch(exist_ok=False)  # Within the `try`, since a signal may come as soon as the file is there.
             if target.exists():
                 permissions = target.stat().st_mode & _PERMISSIONS
                 draft.chmod(permissions | _OWNER_MAY_EDIT)

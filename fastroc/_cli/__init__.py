@@ -3,8 +3,12 @@
 import atexit
 import gc
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -20,7 +24,12 @@ COMMANDS = ("demo", "evaluate", "threshold", "curve", "compare", "classes", "mat
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
-"""The last two are what a shell gives for SIGINT and SIGPIPE."""
+_TERMINATED = 143
+"""The last three are what a shell gives for SIGINT, SIGPIPE and SIGTERM."""
+
+
+class _Terminated(BaseException):
+    """SIGTERM has come."""
 
 
 class _Commands(click.Group):
@@ -48,7 +57,10 @@ def main() -> None:
     _set_up_warnings()
     _set_up_streams()
     try:
-        status = program.main(prog_name="fastroc", standalone_mode=False)
+        with _unwinding_on_sigterm():
+            status = program.main(prog_name="fastroc", standalone_mode=False)
+    except _Terminated:
+        _fail("terminated", _TERMINATED)
     except SystemExit as error:  # Click and Rich exit with 1 on a closed pipe, which would read as a gate not met.
         status = _PIPE_CLOSED if error.code == 1 else error.code
     except click.exceptions.NoArgsIsHelpError as error:
@@ -67,6 +79,24 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _fail(error)
     sys.exit(status)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Make SIGTERM an exception, as Ctrl-C is, so that drafts and temporary files are removed on the way out."""
+
+    def terminate(*_: object) -> None:
+        if not isinstance(sys.exc_info()[1], _Terminated):  # A second signal must not cut the cleaning short.
+            raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield  # Whoever started the program has decided what the signal does.
+        return
+    signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _shorten_start_and_exit() -> None:
