@@ -19,7 +19,7 @@ from .._base.text import printable
 from .._base.uris import scrubbed
 from ..errors import InfiniteLossWarning, InputError, UndefinedWarning
 
-COMMANDS = ("demo", "evaluate", "threshold", "curve", "compare", "classes", "matrix", "report")
+COMMANDS = ("demo", "evaluate", "threshold", "curve", "compare", "classes", "matrix", "report", "warmup")
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
