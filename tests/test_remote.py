@@ -209,3 +209,13 @@ def test_a_remote_output_is_refused(s3):
 def test_an_unknown_scheme_is_refused():
     with refused("nonesuch://"):
         fastroc.roc_auc("y", "s", data="nonesuch://bucket/a.parquet")
+
+
+def test_many_row_groups_take_few_requests(s3, caplog):
+    content = pa.BufferOutputStream()
+    pq.write_table(TABLE, content, row_group_size=3000)
+    put(s3, "row groups.parquet", content.getvalue())
+    caplog.clear()
+    with caplog.at_level("INFO", "werkzeug"):
+        assert figures(s3("row groups.parquet")) == figures(DATA)
+    assert 0 < sum("GET /bucket/row" in record.getMessage() for record in caplog.records) < 10

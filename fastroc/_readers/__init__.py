@@ -8,4 +8,5 @@ A Parquet path becomes columns in four steps:
 4. `arrays.as_column` views each array as a `Column`, through `arrow.from_arrow`.
 
 Frames, tables, queries and readers take `tables.batches` in place of the first three.
+For files in a store, `downloads.py` fetches the bytes of the next parts while the threads decode.
 """

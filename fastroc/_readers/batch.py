@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
     from .paths import File
 
+_BATCH_ROWS = 1 << 18
+_LIST_BATCH_ROWS = _BATCH_ROWS // 32
+
 
 @dataclass(frozen=True)
 class Request:
@@ -56,6 +59,11 @@ def stored_columns(available: Sequence[str], file: "File", request: Request) -> 
     keys = [key for key in file.hive_keys if key not in available]
     columns = find_columns(request.names, [*available, *keys], file.name)
     return [name for name in columns if name not in keys]
+
+
+def rows_at_once(types: "Iterable[pa.DataType]") -> int:
+    """The rows of a batch from a file. A list column has many values a row, and a batch should not have many more."""
+    return _LIST_BATCH_ROWS if any(kind.num_fields for kind in types) else _BATCH_ROWS
 
 
 def file_batches(

@@ -10,7 +10,7 @@ from pyarrow import fs
 
 from ..errors import InputError
 from .folders import Stamp, stamp_of
-from .paths import File, reading
+from .paths import File, is_remote, reading
 from .stores import StoreFolders
 
 _FEW_OBJECTS = 4
@@ -37,24 +37,28 @@ def unchanged(files: Sequence[File]) -> Iterator[None]:
 
 
 def _refuse_changed(files: Sequence[File]) -> None:
-    stores: dict[int, StoreFolders] = {}  # By the id of a file system, since those cannot be hashed.
-    files_in_tree = Counter(file.tree for file in files)
+    remote = list(filter(is_remote, files))
+    systems = {id(file.system): file.system for file in remote}  # By id, since file systems cannot be hashed.
+    stores = {key: StoreFolders(system) for key, system in systems.items()}
+    files_in_tree = Counter(file.tree for file in remote)
+
+    def is_listed_again(file: File) -> bool:
+        return bool(file.tree) and files_in_tree[file.tree] > _FEW_OBJECTS
 
     def stamp_in_store(file: File) -> Stamp:
-        if id(file.system) not in stores:
-            stores[id(file.system)] = StoreFolders(file.system)
         store = stores[id(file.system)]
-        if file.tree and files_in_tree[file.tree] > _FEW_OBJECTS:
+        if is_listed_again(file):
             store.list_tree(file.tree)
         return store.stamp(file.path)
 
+    for store in stores.values():
+        store.ask_ahead(file.path for file in remote if file.system is store.system and not is_listed_again(file))
     for file in files:
         if file.is_pipe:
             continue
-        is_local = isinstance(file.system, fs.LocalFileSystem)
         with reading(file.name):
             try:
-                stamp = stamp_of(os.stat(file.path)) if is_local else stamp_in_store(file)
+                stamp = stamp_in_store(file) if is_remote(file) else stamp_of(os.stat(file.path))
             except FileNotFoundError:
                 raise InputError(f"{file.name} is gone since it was listed: check what else uses its folder") from None
         if stamp != Stamp(file.size, file.modified):

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import InputError
 from .batch import Batch, Part, Request
 from .column import Column
+from .downloads import Downloads, with_end_fetched
 from .ipc import arrow_file_parts, is_arrow_file
 from .objects import from_objects
-from .parquet import is_parquet, parquet_parts
-from .paths import SIGNATURE_BYTES, File, one_file, reading
+from .parquet import OpenFile, is_parquet, parquet_parts
+from .paths import SIGNATURE_BYTES, File, is_remote, one_file, reading
 from .streams import pipe_parts, stream_parts
 
 STATE_MARK = b"fastroc-sha256:"
@@ -23,6 +25,8 @@ HEAD = 1 << 16
 
 _SMALL_FILE_BYTES = 1 << 20
 """A file below this size is one part, so that threads also share the work of opening many such files."""
+_FOOTER_BYTES = 1 << 17
+"""Most Parquet footers are within this many bytes of the end. A longer one takes another request."""
 _PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 """A file with such a name is never tried as text, so that damage to its first bytes is reported as damage."""
 
@@ -31,28 +35,52 @@ def is_one_part(file: File) -> bool:
     return not file.is_pipe and file.size < _SMALL_FILE_BYTES
 
 
-def file_parts(files: Sequence[File], request: Request, on_state: Callable[[File], None]) -> Iterator[Part]:
-    """The parts of some files, in order. A part reads nothing until it is called. Saved states go to `on_state`."""
+def file_parts(
+    files: Sequence[File], request: Request, on_state: Callable[[File], None], downloads: Downloads
+) -> Iterator[Part]:
+    """The parts of some files, in order. A part decodes nothing until it is called. Saved states go to `on_state`."""
+    openings = downloads.started(partial(_open_remote, downloads), filter(is_remote, files))
     for file in files:
-        if is_one_part(file):
-            yield partial(_read_small_file, file, request, on_state)
-            continue
         with reading(file.name):
-            for part in _parts_by_format(file, request, on_state):
-                yield partial(_with_hive_columns, part, file, request)
+            opened = next(openings).result() if is_remote(file) else None
+            if not is_one_part(file):
+                for part in _parts_by_format(file, opened, request, on_state):
+                    yield partial(_with_hive_columns, part, file, request)
+                continue
+            if opened is not None:
+                opened = OpenFile(downloads.fetch(opened.handle, opened.handle.size(), [range(file.size)]))
+            yield partial(_read_small_file, file, opened, request, on_state)
 
 
-def _parts_by_format(file: File, request: Request, on_state: Callable[[File], None]) -> Iterator[Part]:
-    """The parts of one file, from the reader of its format."""
+def _open_remote(downloads: Downloads, file: File) -> OpenFile:
+    """Make the requests that must be answered before a file's rows can be asked for."""
+    handle = file.system.open_input_file(file.path)
+    if is_one_part(file) or not _holds_parquet(handle, file):
+        return OpenFile(handle)
+    return OpenFile(handle, with_end_fetched(handle, _FOOTER_BYTES), partial(downloads.fetch, handle, handle.size()))
+
+
+def _head(handle: pa.NativeFile) -> bytes:
+    return bytes(handle.read_at(min(SIGNATURE_BYTES, handle.size()), 0))
+
+
+def _holds_parquet(handle: pa.NativeFile, file: File) -> bool:
+    return file.path.lower().endswith(_PARQUET_SUFFIXES) or is_parquet(_head(handle))
+
+
+def _parts_by_format(
+    file: File, opened: OpenFile | None, request: Request, on_state: Callable[[File], None]
+) -> Iterator[Part]:
+    """The parts of one file, from the reader of its format. A local file is opened here."""
     if file.is_pipe:
         yield from pipe_parts(file, request)
         return
     # Parts may outlive this generator, so the handle closes when the last of them is gone.
-    handle = file.system.open_input_file(file.path)
-    head = handle.read_at(min(SIGNATURE_BYTES, handle.size()), 0)
-    if is_parquet(head) or file.path.lower().endswith(_PARQUET_SUFFIXES):
-        yield from parquet_parts(handle, file, request)
-    elif not is_arrow_file(head):
+    opened = opened or OpenFile(file.system.open_input_file(file.path))
+    handle = opened.handle
+    if opened.fetch or _holds_parquet(handle, file):
+        yield from parquet_parts(opened, file, request)
+    elif not is_arrow_file(head := _head(handle)):
         handle.seek(0)
         yield from stream_parts(handle, head, file, request)
     elif is_saved_state(file):
@@ -61,9 +89,11 @@ def _parts_by_format(file: File, request: Request, on_state: Callable[[File], No
         yield from arrow_file_parts(handle, file, request)
 
 
-def _read_small_file(file: File, request: Request, on_state: Callable[[File], None]) -> Iterator[Batch]:
+def _read_small_file(
+    file: File, opened: OpenFile | None, request: Request, on_state: Callable[[File], None]
+) -> Iterator[Batch]:
     with reading(file.name):
-        for part in _parts_by_format(file, request, on_state):
+        for part in _parts_by_format(file, opened, request, on_state):
             yield from _with_hive_columns(part, file, request)
 
 

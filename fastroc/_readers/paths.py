@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+from pyarrow import fs
 
 from .._base.text import shown
 from .._base.uris import Uri, parse_uri, scrubbed
@@ -19,7 +20,7 @@ from .folders import Folders, LocalFolders, absolute, node_of
 from .globs import matching_files, split_glob
 from .hive import Keys, Route, agreed_keys, hive_keys
 from .stores import Store, open_store, shown_cause
-from .superseded import NONE_COMMITTED, Logs
+from .superseded import NONE_COMMITTED, Logs, log_places
 
 SIGNATURE_BYTES = 8
 """This many bytes at the start of a file tell its format."""
@@ -71,6 +72,11 @@ class File:
     def is_pipe(self) -> bool:
         """Whether it can be read only once and in order, as standard input can."""
         return self.system is None
+
+
+def is_remote(file: File) -> bool:
+    """Whether each read of a file may be a request to a store."""
+    return not file.is_pipe and not isinstance(file.system, fs.LocalFileSystem)
 
 
 def list_files(paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[File]:
@@ -146,12 +152,15 @@ class _Listing:
 
     def _add_remote(self, uri: Uri, given: str) -> None:
         address = uri._replace(key="")
-        if address not in self._stores:
+        is_first = address not in self._stores
+        if is_first:
             self._stores[address] = open_store(uri, given)
         store = self._stores[address]
         key, patterns = split_glob(uri.key)
         root = (store.prefix + key).rstrip("/") or "/"
         name = scrubbed(f"{uri.scheme}://{uri.authority}/") + key
+        if is_first:  # Later paths mostly share its folders, and may be known from a listing.
+            store.folders.ask_ahead([root, *log_places(root)])
         self._add_matches(store.folders, root, name, patterns, given)
 
     def _add_matches(self, folders: Folders, root: str, root_name: str, patterns: list[str], given: str) -> None:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from io import IOBase
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from .._base.memory import default_limit
 from .._engine.threads import each
 from ..errors import InputError
 from .batch import Batch, Part, Request
@@ -41,9 +43,11 @@ class Source:
         """How many rows the footers of its Parquet files promise."""
         if not self.files:
             return 0
+        from .downloads import REQUESTS_AT_ONCE
         from .parquet import parquet_rows
+        from .paths import is_remote
 
-        return sum(map(parquet_rows, self.files))
+        return sum(each(parquet_rows, self.files, REQUESTS_AT_ONCE if any(map(is_remote, self.files)) else 1))
 
     def read(
         self,
@@ -52,6 +56,7 @@ class Source:
         most_rows: int,
         threads: int | None,
         on_saved_state: "Callable[[File], None]",
+        memory_limit: int | None = None,
     ) -> None:
         """Call `take_batches` for each part. Files have many, which threads share. Anything else is one part.
 
@@ -63,6 +68,7 @@ class Source:
                 take_batches(0, [None] if self.data is None else batches(self.data, request, most_rows), threads)
                 return
             from .changes import unchanged
+            from .downloads import Downloads
             from .files import file_parts, is_one_part
 
             def read_on_one_thread(numbered: tuple[int, Part]) -> None:
@@ -71,8 +77,9 @@ class Source:
 
             if len(self.files) == 1 and is_one_part(self.files[0]):
                 threads = 1  # Starting another would take as long as reading it.
-            with unchanged(self.files):
-                each(read_on_one_thread, enumerate(file_parts(self.files, request, on_saved_state)), threads)
+            with unchanged(self.files), closing(Downloads(memory_limit or default_limit())) as downloads:
+                parts = downloads.ahead(file_parts(self.files, request, on_saved_state, downloads))
+                each(read_on_one_thread, enumerate(parts), threads)
         except InputError as error:
             if self._is_iterator or begun() > begun_before:
                 error.args = (f"{error}. {MAKE_ANEW}",)

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from pyarrow import fs
 from .._base.uris import Uri, scrubbed
 from .._engine.threads import each
 from ..errors import InputError
+from .downloads import REQUESTS_AT_ONCE
 from .folders import Folders, Stamp, markers_among
 
 _NANOSECONDS_A_SECOND = 10**9
@@ -31,6 +32,25 @@ class StoreFolders(Folders):
         self._stamps: dict[str, Stamp] = {}
         self._trees: set[str] = set()
         self._denied: set[str] = set()
+        self._answers: dict[str, fs.FileInfo | OSError] = {}
+
+    def ask_ahead(self, paths: Iterable[str]) -> None:
+        """Ask what is at some paths, all at once. An error is kept until its answer is needed."""
+
+        def ask(path: str) -> None:
+            try:
+                self._answers[path] = self.system.get_file_info(path)
+            except OSError as error:
+                self._answers[path] = error
+
+        each(ask, [path for path in paths if path not in self._answers], REQUESTS_AT_ONCE)
+
+    def _info(self, path: str) -> fs.FileInfo:
+        self.ask_ahead([path])
+        answer = self._answers[path]
+        if isinstance(answer, OSError):
+            raise answer
+        return answer
 
     def entries(self, folder: str) -> dict[str, bool]:
         if folder not in self._entries:
@@ -103,7 +123,7 @@ class StoreFolders(Folders):
         entries = self._entries_beside(path)
         if entries is not None:
             return entries.get(posixpath.basename(path))
-        info = self.system.get_file_info(path)
+        info = self._info(path)
         if info.type == fs.FileType.NotFound:
             return None
         if info.type == fs.FileType.File:
@@ -115,8 +135,9 @@ class StoreFolders(Folders):
         entries = self._entries_beside(paths[0])
         if entries is not None:
             return [name for name in names if entries.get(name)]
+        self.ask_ahead(paths)
         try:
-            infos = each(self.system.get_file_info, paths, len(paths))  # The threads only wait for the store.
+            infos = list(map(self._info, paths))
         except OSError as error:
             if not _is_denial(error):
                 raise
@@ -125,7 +146,7 @@ class StoreFolders(Folders):
 
     def stamp(self, path: str) -> Stamp:
         if path not in self._stamps:
-            info = self.system.get_file_info(path)
+            info = self._info(path)
             if info.type != fs.FileType.File:
                 raise FileNotFoundError("there is no such file")
             self._keep_stamp(info)

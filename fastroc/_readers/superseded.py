@@ -28,6 +28,7 @@ _IN_NO_TABLE = re.compile(r"\.(csv|tsv|txt|jsonl|ndjson|arrows?|feather|state)(\
 """Formats in which none of these tables keeps rows."""
 
 _SINK_LOG = "_spark_metadata"
+_LOG_NAMES = (*_TABLE_LOGS, _SINK_LOG)
 _SINK_LOG_FILE = re.compile(r"\d+(\.compact)?")
 
 _STARTED = "_started_"
@@ -64,6 +65,13 @@ class _Commits(NamedTuple):
         if transaction is None or transaction["id"] not in self.added:
             return True  # Markers are cleaned away in time, so a file whose transaction has none is valid.
         return file_name in self.added[transaction["id"]]
+
+
+def log_places(path: str) -> Iterator[str]:
+    """Where `Logs` will look in the folders above a path."""
+    while (parent := posixpath.dirname(path)) not in ("", path):
+        yield from (posixpath.join(parent, name) for name in _LOG_NAMES)
+        path = parent
 
 
 class Logs:
@@ -108,7 +116,7 @@ class Logs:
     def _logs_above(self, folder: str) -> list[_Log]:
         """The logs in a folder and in those above it, the nearest first."""
         if folder not in self._logs:
-            names = self._folders.subfolders(folder, [*_TABLE_LOGS, _SINK_LOG])
+            names = self._folders.subfolders(folder, _LOG_NAMES)
             if _ICEBERG_LOG in names and not self._is_iceberg(posixpath.join(folder, _ICEBERG_LOG)):
                 names.remove(_ICEBERG_LOG)
             logs = [_Log(folder, name) for name in names]

@@ -175,9 +175,9 @@ class RowReader(Generic[S]):
 
         on_saved_state = self.saved_states.append if self.sink.takes_saved_states else _refuse_saved_state
         most_rows = self.sink.most_rows(len(self._roles.scores))
-        source.read(
-            check_batches, self._roles.request(self._options), most_rows, self._options.thread_count, on_saved_state
-        )
+        options = self._options
+        request = self._roles.request(options)
+        source.read(check_batches, request, most_rows, options.thread_count, on_saved_state, options.memory_limit)
 
     def _check(self, given: Columns, threads: int | None) -> Iterator[CheckedRows]:
         """Take one batch through every step. Nothing comes of a batch in which no row counts."""
