@@ -8,6 +8,8 @@ from itertools import pairwise
 from benchmarks.pages import duration, figure, megabytes, power
 from data_gen import Dataset
 
+RELEASE = "fastroc, the release"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -52,6 +54,11 @@ def verdict(*met, lost=False):
     return "" if not met else "met" if all(met) else "**missed**"
 
 
+def over(other, own):
+    """Another's time over ours."""
+    return other and own and f"{figure(other.seconds / own.seconds)}x"
+
+
 def fastest(results, entries):
     """Those of the entries that have a result, fastest first."""
     return sorted((entry for entry in entries if entry in results), key=lambda entry: results[entry].seconds)
@@ -65,16 +72,21 @@ class Race(Case):
     peers: tuple = ()
     once: tuple = ()  # peers so slow that they get one round
     ours: tuple = ("fastroc", "fastroc, 1 thread")
-    beat_sort: bool = False
+    baselines: tuple = ()
+    over_release: float | None = None  # the target for the release's time over ours
     peak: float = math.inf  # bytes
 
     def entry(self, contender):
-        brief = contender in self.peers and self.data.rows >= 1e6
+        brief = contender in self.others and self.data.rows >= 1e6
         return Entry(contender, self.task, self.data, 1 if contender in self.once else 3 if brief else None)
 
     @property
     def entries(self):
-        return [self.entry(name) for name in (*self.ours, *["np.sort"] * self.beat_sort, *self.peers, *self.once)]
+        return [self.entry(name) for name in (self.ours[0], RELEASE, *self.ours[1:], *self.others)]
+
+    @property
+    def others(self):
+        return *self.baselines, *self.peers, *self.once
 
     def row(self, results):
         def cell(entry):
@@ -82,7 +94,7 @@ class Race(Case):
                 peak = result.figures.get("peak")
                 return duration(result.seconds) + (f", {megabytes(peak)}" if peak else "")
 
-        own, sort = results.get(self.entry(self.ours[0])), results.get(self.entry("np.sort"))
+        own, released = results.get(self.entry(self.ours[0])), results.get(self.entry(RELEASE))
         peers = fastest(results, map(self.entry, self.peers + self.once))
         named = [f"{entry.contender} {cell(entry)}" for entry in peers]
         ratio = own and peers and results[peers[0]].seconds / own.seconds
@@ -90,9 +102,9 @@ class Race(Case):
         if self.target:
             target.append(f"{self.target}x")
             met.append(ratio and ratio >= self.target)
-        if self.beat_sort:
-            target.append("under `np.sort`")
-            met.append(own and sort and own.seconds < sort.seconds)
+        if self.over_release:
+            target.append(f"{self.over_release}x the release")
+            met.append(own and released and released.seconds >= self.over_release * own.seconds)
         if self.peak < math.inf:
             target.append(f"under {megabytes(self.peak)}")
             met.append(own and own.figures["peak"] < self.peak)
@@ -100,7 +112,8 @@ class Race(Case):
             "work": self.name,
             "fastroc": cell(self.entry(self.ours[0])),
             "1 thread": cell(self.entry("fastroc, 1 thread")),
-            "`np.sort`": cell(self.entry("np.sort")),
+            "over the release": over(released, own),
+            "NumPy": cell(self.entry("NumPy")),
             "fastest peer": named and named[0],
             "ratio": ratio and f"{figure(ratio)}x",
             "target": ", ".join(target),
@@ -145,12 +158,16 @@ class Binned(Case):
 
     @property
     def entries(self):
-        return [Entry("fastroc", task, self.data) for task in (self.task, "accumulated")]
+        return [
+            Entry("fastroc", self.task, self.data),
+            Entry(RELEASE, self.task, self.data),
+            Entry("fastroc", "accumulated", self.data),
+        ]
 
     def row(self, results):
         if not all(entry in results for entry in self.entries):
             return {"scores": self.name}
-        binned, exact = map(results.get, self.entries)
+        binned, released, exact = map(results.get, self.entries)
         rate, ratio, width = (
             binned.figures["rows"] / binned.seconds,
             exact.seconds / binned.seconds,
@@ -160,6 +177,7 @@ class Binned(Case):
             "scores": self.name,
             "binned": duration(binned.seconds),
             "rows a second": f"{figure(rate / 1e6)} million",
+            "over the release": over(released, binned),
             "exact": duration(exact.seconds),
             "ratio": f"{figure(ratio)}x",
             "width of `auc_bounds`": f"{width:.1e}",
@@ -169,38 +187,44 @@ class Binned(Case):
 
 
 @dataclass(frozen=True)
-class Spill(Case):
-    """A command under a memory limit, against the same in memory and against the time a row of a smaller input."""
+class Limited(Case):
+    """A process under a memory limit, against the release and against decoding its files alone."""
 
-    smaller: int = 50_000_000
-    slowdown: float = math.inf
     peak: float = 1.3e9
+    may_spill: bool = True
+    times_release: bool = True
+    over_release: float | None = None
+    times_decoding: float | None = None
+
+    NO_DISK = 1e6  # bytes, which leaves room for a file of bytecode
 
     @property
     def entries(self):
-        return [
-            Entry("fastroc", f"un{self.task}", self.data.resized(self.smaller), 3),
-            Entry("fastroc", f"un{self.task}", self.data, 1),
-            Entry("fastroc", self.task, self.data, 1),
-        ]
+        contenders = ["fastroc", *[RELEASE] * self.times_release, *["PyArrow"] * bool(self.times_decoding)]
+        return [Entry(contender, self.task, self.data, 1) for contender in contenders]
 
     def row(self, results):
-        if not all(entry in results for entry in self.entries):
-            return {"input": self.name}
-        small, free, limited = map(results.get, self.entries)
-        pace, small_pace = (result.seconds / result.figures["rows"] for result in (limited, small))
-        peak, equal = limited.figures["peak"], limited.figures["answer"] == free.figures["answer"]
-        target = f"{megabytes(self.peak)}" + (f", {self.slowdown}x" if self.slowdown < math.inf else "")
+        found = {entry.contender: results.get(entry) for entry in self.entries}
+        own, released, decoding = map(found.get, ("fastroc", RELEASE, "PyArrow"))
+        if not all(found.values()):
+            return {"work": self.name, "time": own and duration(own.seconds)}
+        targets = {f"under {megabytes(self.peak)}": own.figures["peak"] <= self.peak}
+        if not self.may_spill:
+            targets["no disk"] = own.figures["written"] < self.NO_DISK
+        if self.over_release:
+            targets[f"{self.over_release}x the release"] = released.seconds >= self.over_release * own.seconds
+        if self.times_decoding:
+            targets[f"{self.times_decoding} times the decoding"] = own.seconds <= self.times_decoding * decoding.seconds
         return {
-            "input": self.name,
-            "time": duration(limited.seconds),
-            "peak RSS": megabytes(peak),
-            "time a row": f"{figure(pace * 1e9)} ns",
-            f"against {power(self.smaller)} rows": f"{pace / small_pace:.2f}x",
-            "with no limit": f"{duration(free.seconds)}, {megabytes(free.figures['peak'])}",
-            "AUC": f"{limited.figures['answer']!r}, {'identical' if equal else f'within {self.tolerance:g}'}",
-            "at most": target,
-            "result": verdict(peak <= self.peak, pace <= self.slowdown * small_pace),
+            "work": self.name,
+            "time": duration(own.seconds),
+            "peak RSS": megabytes(own.figures["peak"]),
+            "written to disk": megabytes(own.figures["written"]),
+            "over the release": over(released, own),
+            "decoding alone": decoding and duration(decoding.seconds),
+            "AUC": repr(own.figures["answer"]),
+            "target": ", ".join(targets),
+            "result": verdict(*targets.values()),
         }
 
 

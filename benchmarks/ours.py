@@ -4,15 +4,17 @@ import io
 import json
 import tempfile
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-import fastroc
+from benchmarks import processes
 from benchmarks.tasks import RESAMPLES, Noted, drop_in, on, python, whole_process
 
 COLUMNS = ("--label", "label", "--score", "score")
 
 
-def library(**options):
+def library(package="fastroc", **options):
+    fastroc = import_module(package)
     roc_auc = partial(fastroc.roc_auc, **options)
 
     def evaluate(d, **more):
@@ -50,9 +52,7 @@ def library(**options):
     def plot(d):
         from matplotlib.figure import Figure
 
-        from fastroc.plot import roc
-
-        roc(evaluate(d), ax=Figure().subplots()).figure.savefig(io.BytesIO())
+        fastroc.plot.roc(evaluate(d), ax=Figure().subplots()).figure.savefig(io.BytesIO())
 
     def confusion(d):
         return fastroc.confusion_matrix(d.label, d.predicted, **options).counts.ravel()
@@ -61,6 +61,7 @@ def library(**options):
     return (
         {form: (form, lambda data: roc_auc("label", "score", data=data)) for form in forms}
         | on("decisions", confusion=confusion)
+        | on("parquet", parquet_grouped=lambda path: processes.grouped(fastroc, path, **options))
         | on(
             "arrays",
             auc=lambda d: roc_auc(d.label, d.score),
@@ -92,25 +93,29 @@ def library(**options):
             binned=binned,
             saved=saved,
         )
-        | commands(*(f"--{name}={value}" for name, value in options.items()))
+        | in_processes(package)
+        | commands(package, *(f"--{name}={value}" for name, value in options.items()))
     )
 
 
-def commands(*flags):
-    def evaluate(*more, answer=lambda found: found["auc"]):
-        """`{}` in an argument stands for an empty folder."""
+def in_processes(package):
+    def job(name, source, limit):
+        return whole_process(float, "-m", "benchmarks.processes", package, name, str(source), limit)
 
+    return on(
+        "parquet",
+        auc_in_1gb=lambda path: job("auc", path, "1GB"),
+        grouped_in_500mb=lambda path: job("grouped", path, "500MB"),
+    ) | on("dataset", streamed_in_1gb=lambda dataset: job("streamed", dataset.rows, "1GB"))
+
+
+def commands(package, *flags):
+    def evaluate(*more):
         def call(path):
-            with tempfile.TemporaryDirectory() as scratch:
-                arguments = [argument.format(scratch) for argument in (*COLUMNS, "--json", *flags, *more)]
-                return whole_process(
-                    lambda text: answer(json.loads(text)), "-m", "fastroc", "evaluate", path, *arguments
-                )
+            arguments = "-m", package, "evaluate", path, *COLUMNS, "--json", *flags, *more
+            return whole_process(lambda text: json.loads(text)["auc"], *arguments)
 
         return call
-
-    def gauc(found):
-        return found["mean"]["auc"]["rows"]
 
     def command(name, *more, cold=False):
         """`{}` in an argument stands for an empty folder."""
@@ -118,7 +123,7 @@ def commands(*flags):
         def call(path):
             with tempfile.TemporaryDirectory() as scratch:
                 arguments = [argument.format(scratch) for argument in (*COLUMNS, *flags, *more)]
-                python("-m", "fastroc", name, path, *arguments, **({"NUMBA_CACHE_DIR": scratch} if cold else {}))
+                python("-m", package, name, path, *arguments, **({"NUMBA_CACHE_DIR": scratch} if cold else {}))
 
         return call
 
@@ -128,15 +133,10 @@ def commands(*flags):
 
         return call
 
-    limited, unlimited = "--memory-limit=1GB", "--memory-limit=1000GB"
-    grouped = "--by=group", "-o", "{}/groups.parquet"
     return on(
         "parquet",
         command=evaluate(),
-        limited=evaluate(limited),
-        unlimited=evaluate(unlimited),
-        limited_grouped=evaluate(limited, *grouped, answer=gauc),
-        unlimited_grouped=evaluate(unlimited, *grouped, answer=gauc),
+        command_in_1gb=evaluate("--memory-limit=1GB"),
         evaluate_command=command("evaluate"),
         first_run=command("evaluate", cold=True),
         curve_command=command("curve", "--max-points=1000", "-o", "{}/curve.csv"),
@@ -146,12 +146,10 @@ def commands(*flags):
     ) | on(
         "dataset",
         import_numpy=bare("-c", "import numpy"),
-        import_fastroc=bare("-c", "import numpy, fastroc"),
-        help=bare("-m", "fastroc", "--help"),
+        import_fastroc=bare("-c", f"import numpy, {package}"),
+        help=bare("-m", package, "--help"),
     )
 
 
-def metrics():
-    import fastroc.metrics
-
-    return drop_in(fastroc.metrics)
+def metrics(package="fastroc"):
+    return drop_in(import_module(f"{package}.metrics"))

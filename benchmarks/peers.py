@@ -16,11 +16,13 @@ def expressions(peer, auc, **others):
     def value(expression):
         return lambda frame: frame.select(expression).item()
 
-    return from_parquet(peer, lambda path: pl.scan_parquet(path).select(auc).collect().item()) | on(
-        "polars",
-        auc=value(auc),
-        grouped=lambda frame: frame.group_by("group").agg(auc=auc)["auc"].fill_nan(None).mean(),
-        **{task: value(expression) for task, expression in others.items()},
+    def grouped(frame):
+        return frame.lazy().group_by("group").agg(auc=auc).collect()["auc"].fill_nan(None).mean()
+
+    return (
+        from_parquet(peer, lambda path: pl.scan_parquet(path).select(auc).collect().item())
+        | on("parquet", parquet_grouped=lambda path: grouped(pl.scan_parquet(path)))
+        | on("polars", auc=value(auc), grouped=grouped, **{task: value(own) for task, own in others.items()})
     )
 
 
@@ -131,6 +133,15 @@ def polars_ranks():
     rank_sum = (pl.col("score").rank() * pl.col("label")).sum()
     auc = (rank_sum - positives * (positives + 1) / 2) / (positives * (pl.len() - positives))
     return expressions(polars_ranks, auc)
+
+
+def polars_losses():
+    import polars as pl
+
+    label, score = pl.col("label"), pl.col("score")
+    log_loss = -pl.when(label).then(score).otherwise(1 - score).log().mean()
+    brier = ((score - label) ** 2).mean()
+    return on("polars", log_loss=lambda d: d.select(log_loss).item(), brier=lambda d: d.select(brier).item())
 
 
 def duckdb_sql():

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.cases import Binned, Budget, Race, Section, Spill
+from benchmarks.cases import Binned, Budget, Limited, Race, Section
 from benchmarks.pages import power
 from benchmarks.survey import SURVEY
 from benchmarks.tasks import DROP_IN
@@ -30,11 +30,18 @@ def with_variants(race, peers):
         yield replace(race, name=f"{race.name}, {name}", data=data, peers=hashing, once=peers)
 
 
-auc32 = Race("AUC, 1e7 float32", "auc", LARGE, 25, FAST[:3], FAST[3:] + SLOW, beat_sort=True)
-auc64 = replace(auc32, name="AUC, 1e7 float64", data=LARGE64, target=15)
+def shaped(race, kind, name):
+    return replace(race, name=f"{race.name}, {name}", data=replace(race.data, kind=kind), peers=(), once=FAST)
+
+
+auc32 = Race("AUC, 1e7 float32", "auc", LARGE, 50, FAST[:3], FAST[3:] + SLOW, baselines=("NumPy",), over_release=1.7)
+auc64 = replace(auc32, name="AUC, 1e7 float64", data=LARGE64, target=30, over_release=1.4)
+SHAPES = {"zeros": "70% zeros", "saturated": "saturated sigmoid", "sorted": "sorted", "drifting": "drifting"}
 auc = [
     *with_variants(auc32, FAST[:4]),
+    *(shaped(auc32, kind, name) for kind, name in SHAPES.items()),
     *with_variants(auc64, FAST[:4]),
+    shaped(auc64, "widened", "float32 values"),
     Race("AUC, 1e7 float32, 100 distinct scores", "auc", replace(LARGE, kind="ties"), 8, (*FAST, "DuckDB")),
     Race("AUC, 1e5 float64", "auc", replace(LARGE64, rows=10**5), 4, FAST + SLOW),
     Race("AUC, 1e3 float64", "auc", replace(LARGE64, rows=10**3), 2, FAST + SLOW),
@@ -47,16 +54,21 @@ curves = [
     ),
 ]
 
+losses = [
+    Race("Log loss, 1e7 float32", "log_loss", LARGE, 1, ("Polars", "polarbearings", "polars-ds"), tolerance=1e-4),
+    Race("Brier's score, 1e7 float32", "brier", LARGE, 1, ("Polars", "polarbearings", "rapidstats"), tolerance=1e-4),
+]
+
 in_process = Race("In process, 5e7 float32", "parquet", FILES, 15, once=(*FAST[:3], "DuckDB"))
 parquet = [
     *with_variants(in_process, ("rapidstats",)),
     Race("Whole command, 5e7 float32", "command", FILES, 5, once=("rapidstats", "polarbearings"), peak=700e6),
 ]
 
-weighted = Race("Weighted AUC, 1e7 float32", "weighted", replace(LARGE, weights=True), 6, ("rapidstats",), ("scors",))
+weighted = Race("Weighted AUC, 1e7 float32", "weighted", replace(LARGE, weights=True), 20, ("rapidstats",), ("scors",))
 weights = [
     replace(weighted, once=("scors", "scikit-learn")),
-    replace(weighted, name="Weighted AUC, 1e7 float64", data=replace(LARGE64, weights=True), target=4),
+    replace(weighted, name="Weighted AUC, 1e7 float64", data=replace(LARGE64, weights=True)),
 ]
 
 groups = [
@@ -64,8 +76,16 @@ groups = [
         Race(
             f"200,000 groups, {keys} keys, 1e7 float32", "grouped", data, target, ("Polars ranks",), ("polarbearings",)
         )
-        for keys, target in {"dense": 15, "sparse": 10, "text": 10}.items()
+        for keys, target in {"dense": 25, "sparse": 25, "text": 10}.items()
         for data in [replace(LARGE, groups=200_000, keys=keys)]
+    ),
+    *(
+        Race(f"{name}, 1e7 float32", "grouped", replace(LARGE, keys="sparse", **sizes), once=("Polars ranks",))
+        for name, sizes in {
+            "20 groups": {"groups": 20},
+            "1e6 groups of Zipf sizes": {"groups": 10**6, "zipf": True},
+            "1e7 keys": {"groups": 10**7},
+        }.items()
     ),
     Race(
         "100 classes, one against the rest, 1e6 float32",
@@ -119,19 +139,22 @@ startup = [
     Budget("`fastroc evaluate`, 1e3 rows, empty kernel cache", "first_run", SMALL, seconds=5, rounds=1),
 ]
 
+BILLION, USERS = Dataset(10**9), Dataset(10**8, groups=5 * 10**6, keys="sparse")
 scale = [
-    Spill("1e9 float32", "limited", Dataset(10**9), slowdown=2, tolerance=0),
-    Spill("1e9 float64", "limited", Dataset(10**9, dtype="float64"), tolerance=0),
-    Spill(
-        "2e8 float32, 1e7 users", "limited_grouped", Dataset(2 * 10**8, groups=10**7, keys="sparse"), tolerance=1e-12
-    ),
+    Limited("1e9 float32, 1GB", "auc_in_1gb", BILLION, may_spill=False, times_decoding=2.5, tolerance=0),
+    Limited("1e9 float32, 1GB, whole summary", "command_in_1gb", BILLION, tolerance=0),
+    Limited("1e10 float32 streamed, 1GB", "streamed_in_1gb", Dataset(10**10), may_spill=False, times_release=False),
+    Limited("1e9 float64, 1GB", "auc_in_1gb", replace(BILLION, dtype="float64"), over_release=1.5, tolerance=0),
+    Limited("1e8 float32, 5e6 users, 500MB", "grouped_in_500mb", USERS, peak=800e6, tolerance=1e-12),
 ]
+many_users = Race("1e8 float32, 5e6 users, no limit", "parquet_grouped", USERS, 15, (), ("Polars ranks",), ("fastroc",))
 
 SECTIONS = {
     section.name: section
     for section in [
         Section("auc", auc),
         Section("curves", curves),
+        Section("losses", losses),
         Section("parquet", parquet),
         Section("weights", weights),
         Section("groups", groups),
@@ -143,6 +166,7 @@ SECTIONS = {
         Section("startup", startup),
         Section("avx2", [replace(race, peers=(), once=FAST[:3]) for race in (auc32, auc64)], environment=NO_AVX512),
         Section("scale", scale, page="scale.md", default=False),
+        Section("users", [many_users], page="scale.md", default=False),
         Section("survey", SURVEY, default=False),
     ]
 }

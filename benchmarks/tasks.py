@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+RELEASES = ROOT / "build" / "releases"
 RESAMPLES = 1000
 FROM_SCORES = (
     "roc_auc_score",
@@ -62,6 +63,7 @@ def drop_in(metrics):
 def python(*arguments, **environment):
     """Run Python in a new process, and return its output."""
     command = [sys.executable, *arguments]
+    environment["PYTHONPATH"] = str(RELEASES)
     done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT, env=os.environ | environment)
     if done.returncode:
         raise RuntimeError(f"{command} exited with status {done.returncode}:\n{done.stderr}")
@@ -70,5 +72,5 @@ def python(*arguments, **environment):
 
 def whole_process(parse, *arguments):
     """Run Python in a new process; `parse` finds the answer in its output."""
-    *output, peak = python("-IS", str(ROOT / "benchmarks/peak.py"), sys.executable, *arguments).splitlines()
-    return Noted(parse("\n".join(output)), {"peak": int(peak)})
+    *output, peak, written = python("-IS", str(ROOT / "benchmarks/peak.py"), sys.executable, *arguments).splitlines()
+    return Noted(parse("\n".join(output)), {"peak": int(peak), "written": int(written)})

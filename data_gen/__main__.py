@@ -32,6 +32,7 @@ def main(arguments=None):
     add("--weights", action="store_true", help="add log-normal weights")
     add("--groups", type=count, help="scatter the rows over this many groups")
     add("--keys", choices=KEYS, help=f"the groups' keys; default {Dataset.keys}")
+    add("--zipf", action="store_true", help="give the groups sizes that follow Zipf's law")
     add("--classes", type=count, help="this many classes, with a list of probabilities as the score")
     add("--seed", type=int, help=f"default {Dataset.seed}")
     options = vars(parser.parse_args(arguments))

@@ -41,6 +41,7 @@ class Dataset:
     weights: bool = False
     groups: int = 0
     keys: str = "dense"
+    zipf: bool = False  # the k-th largest group has about a k-th of the rows of the largest
     classes: int = 0  # if given, labels are 0 to classes - 1 and a score is a row of probabilities
     seed: int = 0
 
@@ -121,8 +122,13 @@ class Dataset:
         if self.weights:
             columns["weight"] = self._rounded(draw.rng.lognormal(size=draw.rows))
         if self.groups:
-            columns["group"] = KEYS[self.keys](draw.rng.integers(self.groups, size=draw.rows))
+            columns["group"] = KEYS[self.keys](self._group_ids(draw))
         return columns
+
+    def _group_ids(self, draw):
+        if self.zipf:
+            return ((self.groups + 1) ** draw.rng.random(draw.rows)).astype(np.int64) - 1
+        return draw.rng.integers(self.groups, size=draw.rows)
 
     def _rounded(self, values):
         with np.errstate(over="ignore"):  # float16 outliers become infinities

@@ -81,6 +81,24 @@ def dominant(draw):
     return label, np.where(draw.rng.random(draw.rows) < 0.9, 0.25, score)
 
 
+def zeros(draw):
+    """Seven scores in ten are 0."""
+    label, score = calibrated(draw)
+    return label, np.where(draw.rng.random(draw.rows) < 0.7, 0, score)
+
+
+def saturated(draw):
+    """The sigmoid of logits that are ten times too large, so that many scores are 1 or next to it."""
+    label, score = logits(draw)
+    return label, probabilities(10 * score)
+
+
+def widened(draw):
+    """Probabilities that were float32 before they were stored."""
+    label, score = calibrated(draw)
+    return label, score.astype(np.float32)
+
+
 def outliers(draw):
     """Logits, one in a thousand of them 1e30 times too large."""
     label, score = logits(draw)
@@ -103,6 +121,9 @@ KINDS = {
     "drifting": drifting,
     "constant": constant,
     "dominant": dominant,
+    "zeros": zeros,
+    "saturated": saturated,
+    "widened": widened,
     "outliers": outliers,
     "one-positive": one_positive,
 }

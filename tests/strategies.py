@@ -44,6 +44,7 @@ TINY = {
     "FEW": 2,
     "FAN_BITS": 1,
     "ROWS_A_TIE": 1,
+    "SAMPLE": 5,
     "FRESH": 64,
     "FEW_GROUPS": 1,
 }

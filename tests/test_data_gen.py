@@ -41,6 +41,9 @@ SHAPES = {
     "drifting": lambda y, s: s[:1000].mean() < 0.1 and s[-1000:].mean() > 0.8,
     "constant": lambda y, s: np.ptp(s) == 0,
     "dominant": lambda y, s: 0.89 < (s == np.median(s)).mean() < 0.91,
+    "zeros": lambda y, s: 0.68 < np.mean(s == 0) < 0.72,
+    "saturated": lambda y, s: np.mean(s == 1) > 0.02 and s.min() < 1e-20,
+    "widened": lambda y, s: (Dataset(ROWS, "widened", "float64").arrays()["score"] == s).all(),
     "outliers": lambda y, s: s.min() < -1e28 and s.max() > 1e28 and np.isfinite(s).all(),
     "one-positive": lambda y, s: y.sum() == 1,
 }
@@ -58,6 +61,12 @@ def test_optional_columns(keys):
     assert columns["weight"].min() > 0
     assert len(np.unique(columns["group"])) == 50
     assert 0.7 < roc_auc_score(columns["label"], columns["rival"]) < roc_auc_score(columns["label"], columns["score"])
+
+
+def test_zipf_groups():
+    sizes = np.bincount(Dataset(ROWS, groups=1000, zipf=True).arrays()["group"])
+    assert len(sizes) <= 1000
+    assert 5 < sizes[0] / sizes[9] < 10
 
 
 def test_many_classes():

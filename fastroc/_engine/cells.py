@@ -18,8 +18,8 @@ from .sweep_kernels import NEGATIVES, POSITIVES, RIGHT, WRONG
 U = np.uint64
 ONE = U(1)
 
-_CELLS_A_ROW, _WEIGHTED_CELLS_A_ROW = 6, 1.5
-_STEP_BITS, _FEWEST_LANE_BITS = 7, 6
+_CELLS_A_ROW, _WEIGHTED_CELLS_A_ROW = 4, 1.5
+_MOST_LANE_BITS = 11
 """A lane is a stretch of neighbouring cells. Lanes lie side by side in the table, so that running sums vectorise."""
 _STRETCH = 1024
 _HEAVIEST = WRONG + 1
@@ -34,6 +34,12 @@ def _bit_length(number: np.uint64) -> int:
     while number:
         bits, number = bits + 1, number >> ONE
     return bits
+
+
+@step
+def _lane_bits(cell_bits: int) -> int:
+    """Loops over fewer than 256 lanes may not vectorise, and the sums of a long lane overflow."""
+    return min(cell_bits, 8) if cell_bits < 14 else min(max(cell_bits - 7, 10), _MOST_LANE_BITS)
 
 
 @step
@@ -56,7 +62,7 @@ def _add_counts(table: Array, lanes: int, tie: int, running: Array, sums: Array)
     tp, fp, all_right, fits = sums[POSITIVES], sums[NEGATIVES], sums[RIGHT], True
     for lane in range(lanes):
         lane_tp, lane_fp = np.int64(positives[lane]), np.int64(negatives[lane])
-        all_right, fits = all_right + right[lane] + 2 * tp * lane_fp, fits & (2 * lane_tp * lane_fp <= 0xFFFF)
+        all_right, fits = all_right + right[lane] + 2 * tp * lane_fp, fits & bool(2 * lane_tp * lane_fp <= 0xFFFF)
         tp, fp = tp + lane_tp, fp + lane_fp
     sums[POSITIVES], sums[NEGATIVES], sums[RIGHT] = tp, fp, all_right
     return fits
@@ -118,7 +124,7 @@ def _count_cells(
         wanted = U(len(own) * (_CELLS_A_ROW if masses is None else _WEIGHTED_CELLS_A_ROW))
         range_bits = _bit_length(high[bucket] - low[bucket])
         cell_bits = min(_bit_length(min(wanted, U(len(table) // 2 - 1))), range_bits)
-        lane_bits = max(cell_bits - _STEP_BITS, min(cell_bits, _FEWEST_LANE_BITS)) if masses is None else 0
+        lane_bits = _lane_bits(cell_bits) if masses is None else 0
         shift, step_bits = U(range_bits - cell_bits + 1) & (width(keys) - ONE), U(cell_bits - lane_bits) & U(31)
         label_bit, step_mask = U(lane_bits) & U(15), word((ONE << step_bits) - ONE)
         for i in range(len(own)):
@@ -170,11 +176,10 @@ def totals_by_cells(rows: Arena, buckets: Buckets) -> list[float] | None:
     largest = int(buckets.size.max())
     wanted = int(largest * (_CELLS_A_ROW if masses is None else _WEIGHTED_CELLS_A_ROW))
     cell_bits = min(wanted.bit_length(), sizes.TABLE_BITS)
-    lanes = 1 << max(cell_bits - _STEP_BITS, _FEWEST_LANE_BITS)
     sums, shifts = np.zeros(5, sum_type), np.empty(len(buckets.size), U)
     with Scratch() as scratch:
         table, cells = scratch.empty(2 << cell_bits, cell_type), scratch.empty(largest, np.uint32)
-        running = scratch.empty(3 * lanes, np.uint16).reshape(3, lanes)
+        running = scratch.empty(3 << _MOST_LANE_BITS, np.uint16).reshape(3, -1)
         mixed = scratch.empty(len(keys), np.int64)
         table[:] = 0
         bounds = buckets.low, buckets.high

@@ -52,11 +52,12 @@ def count_pairs(
     Rows take turns among the lanes, a power of two of them, so that equal rows do not wait for each other.
     """
     lanes, height, width = counts.shape
+    last = np.uint32(counts.size - 1)  # Another thread may have changed the columns since their range was taken.
     for start in range(0, len(actual), len(tile)):
         rows, columns = actual[start : start + len(tile)], predicted[start:]
         for i in range(len(rows)):
             row = (i & (lanes - 1)) * height + np.int64(rows[i]) - first_row
-            tile[i] = row * width + np.int64(columns[i]) - first_column
+            tile[i] = min(np.uint32(row * width + np.int64(columns[i]) - first_column), last)
         for i in range(len(rows)):
             if weights is None:
                 counts.flat[tile[i]] += 1

@@ -8,13 +8,14 @@ import numpy as np
 from .._base.types import Array
 from .._options import Options
 from . import sizes
-from .dense import are_dense, with_ties_counted
+from .dense import are_dense
 from .pages import MIXED, Buckets, Pages, by_group
 from .scatter import Lot, own_arena, scatter
 from .scattered_piece import ScatteredPiece, fan_bits_for
 from .scratch import Room, Scratch
 from .spill import SpillFile
 from .threads import each
+from .ties import with_ties_counted
 
 Split = Callable[[list[tuple[Pages, int]]], list[Pages]]
 """Scatters lots of pages again, each with its number of fan bits."""

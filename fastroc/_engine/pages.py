@@ -139,7 +139,7 @@ class Pages:
         if not any(isinstance(arena, Table) for arena in self.arenas):
             return self
         arenas, arena, start, size = list(self.arenas), self.arena.copy(), self.start.copy(), self.size.copy()
-        for page in np.flatnonzero(self.are_tables):
+        for page in np.flatnonzero(self.are_tables).tolist():
             rows = counted_keys(self.cells(page), int(self.low[page]), self.scale)
             arena[page], start[page], size[page] = len(arenas), 0, len(rows.keys)
             arenas.append(rows)
@@ -173,7 +173,7 @@ class Pages:
         are_tables = self.are_tables
         copies = [
             replace(self.take([page]), arenas=[Table(self.cells(page).copy())], arena=_ZERO, start=_ZERO)
-            for page in np.flatnonzero(are_tables)
+            for page in np.flatnonzero(are_tables).tolist()
         ]
         if not are_tables.all():
             rest = self.take(~are_tables)

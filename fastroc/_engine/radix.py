@@ -56,21 +56,24 @@ def _count(
     return pairs_above, pairs_below
 
 
+@step
+def _take_place(key: np.uint64, least: np.uint64, shift: int, label_bit: int | None, cursors: Array) -> np.uint32:
+    digit = _digit(key - least, shift, U(len(cursors) - 1), label_bit)
+    at: np.uint32 = cursors[digit]
+    cursors[digit] = at + 1
+    return at
+
+
 @kernel
-def _move(
-    keys: Array, least: np.uint64, shift: int, label_bit: int | None, cursors: Array, tile: Array, out: Array
-) -> None:
-    """Three loops over a tile are twice as fast as one, in which each load must wait to know where a store went."""
-    mask = U(len(cursors) - 1)
-    for start in range(0, len(keys), len(tile)):
-        own = keys[start : start + len(tile)]
-        for i in range(len(own)):
-            tile[i] = _digit(own[i] - least, shift, mask, label_bit)
-        for i in range(len(own)):
-            at = cursors[tile[i]]
-            cursors[tile[i]], tile[i] = at + 1, at
-        for i in range(len(own)):
-            out[tile[i]] = own[i]
+def _move(keys: Array, least: np.uint64, shift: int, label_bit: int | None, cursors: Array, out: Array) -> None:
+    """Two keys at a time, since on some processors each load waits to know where the stores before it went."""
+    for pair in range(len(keys) // 2):
+        one, other = keys[U(2 * pair)], keys[U(2 * pair + 1)]
+        first = _take_place(one, least, shift, label_bit, cursors)
+        second = _take_place(other, least, shift, label_bit, cursors)
+        out[first], out[second] = one, other
+    if len(keys) % 2:
+        out[_take_place(keys[-1], least, shift, label_bit, cursors)] = keys[-1]
 
 
 @kernel
@@ -121,10 +124,9 @@ def _sort_by_digits(keys: Array, label_bit: int) -> bool:
     else:
         return False
     with Scratch() as scratch:
-        tile = np.empty(sizes.TILE, np.uint32)
         source, target = (keys, scratch.empty(size, keys.dtype)) if passes == 2 else (scratch.copy(keys), keys)
         for digit in reversed(range(passes)):
-            _move(source, base, shifts[digit], label, cursors[digit], tile, target)
+            _move(source, base, shifts[digit], label, cursors[digit], target)
             source, target, label = target, source, None
     return exact or _mend(keys)
 

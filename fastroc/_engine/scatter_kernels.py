@@ -77,6 +77,7 @@ def move_keys(
         for i in range(len(own)):
             at = cursors[tile[i]]
             cursors[tile[i]], tile[i] = at + 1, at
+            prefetch(keys, at)
         for i in range(len(own)):
             keys[tile[i]] = tile_keys[i]
         if places is not None:

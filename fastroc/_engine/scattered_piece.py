@@ -108,8 +108,8 @@ class ScatteredPiece:
         content = self._content
         if isinstance(content, Buckets) and self._room is None and self._group == MIXED:
             # Nothing is kept, so one group's rows should cost a bucket and not the whole piece.
-            start = content.high.searchsorted(np.uint64(low[0] >> 1))
-            stop = content.low.searchsorted(np.uint64(high[0] >> 1), "right")
+            start = int(content.high.searchsorted(np.uint64(low[0] >> 1)))
+            stop = int(content.low.searchsorted(np.uint64(high[0] >> 1), "right"))
             return ScatteredPiece(content.part(start, stop)).sorted().between(low, high) if start < stop else None
         return self.sorted().between(low, high)
 
@@ -142,7 +142,7 @@ def fan_bits_for(size: int) -> int:
 
 def sort_buckets(rows: Arena, buckets: Buckets, segment: int) -> Block:
     """Sort gathered rows in place."""
-    ends = np.append(0, buckets.size.cumsum())[cut_points(buckets.size, sizes.SORT)]
+    ends = np.append(0, buckets.size.cumsum())[cut_points(buckets.size, 2 * sizes.SORT)]
     return sort_stretches(rows, ends.tolist(), segment)
 
 

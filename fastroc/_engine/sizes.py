@@ -23,6 +23,9 @@ TABLE_BITS = 18
 ROWS_A_TIE = 16
 """Scores are counted in a hash table if each has about this many rows, or more."""
 
+SAMPLE = 32
+"""Rows of a lot that are looked at to find a score that many share."""
+
 SORT = 1 << 15
 """Keys that are sorted together, within the second-level cache."""
 

@@ -18,7 +18,7 @@ from ..errors import InputError
 from . import sizes
 from .arena import Arena, Layout, Space
 from .block import ROWS, Rows, join_rows
-from .dense import Counter, count_ties, with_ties_counted
+from .dense import Counter
 from .pages import Buckets, Pages, by_group
 from .scale import Scale
 from .scatter import Lot, scatter
@@ -27,6 +27,7 @@ from .scratch import Scratch
 from .spill import SpillFile
 from .threads import checkpoint, each, slices
 from .tidying import tidied
+from .ties import count_ties, with_common_apart, with_ties_counted
 
 Regroup = Callable[[Rows], Rows]
 """Gives rows other groups."""
@@ -85,9 +86,8 @@ class Store:
         self._tidy_bytes, self._fresh_bytes, self._space, self._file = stored[6:]
 
     def stored(self) -> Stored:
-        waiting = self._waiting, self._waiting_size, self._loose
         memory = self._tidy_bytes, self._fresh_bytes, self._space, self._file
-        return Stored(self.scale, self._rows, self._pages, *waiting, *memory)
+        return Stored(self.scale, self._rows, self._pages, self._waiting, self._waiting_size, self._loose, *memory)
 
     def drain(self) -> Stored:
         """Take out every row so far."""
@@ -169,7 +169,8 @@ class Store:
                     self.outer_codes += lot.least, lot.most
                     counter = counters[-1] if counters and counters[-1].takes(lot) else Counter.for_lot(lot)
                     if counter is None:
-                        pages.append(scatter(lot if lot.masses is None else with_ties_counted(lot), claim))
+                        lots = with_common_apart(lot, scratch) if lot.masses is None else [with_ties_counted(lot)]
+                        pages += [scatter(own, claim) for own in lots]
                     else:
                         counter.add_lot(lot)
                         counters += [] if counter in counters else [counter]
@@ -233,6 +234,16 @@ class Store:
         if self._waiting:
             assert self.scale is not None
             self._scatter(self._take_waiting(), self.scale, None, 0, partial(self.keep, tidies=False))
+
+
+def packed(stored: Stored, options: Options) -> Stored:
+    """The same rows in as little room as is quick to reach, for a pickle."""
+    store = Store(options, stored)
+    store.tidy(allowance=2**62)
+    stored = store.stored()
+    waiting = (join_rows(stored.waiting),) if stored.waiting else ()
+    in_memory = sum([pages.sorted_bytes if pages.is_on_disk else pages.nbytes for pages in stored.pages])
+    return stored._replace(waiting=waiting, loose=0, tidy_bytes=0, fresh_bytes=in_memory)
 
 
 def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:

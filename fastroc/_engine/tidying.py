@@ -24,11 +24,11 @@ _PROBES = 3
 def tidied(resident: list[Pages], options: Options, allowance: int, file: Callable[[], SpillFile]) -> list[Pages]:
     """The same rows in about `allowance` bytes of memory at most. The list is emptied, to free old tables early."""
     total = sum([pages.nbytes for pages in resident])
-    lot_rows, dense, sparse = sizes.lot_rows(options), [], []
+    lot_rows, dense, sparse = sizes.lot_rows(options), [], list[Pages]()
     for pages in by_group(resident):
         buckets = Buckets.of(pages)
         is_dense = are_dense(buckets)
-        for bucket in np.flatnonzero(is_dense):
+        for bucket in np.flatnonzero(is_dense).tolist():
             own = buckets.part(bucket, bucket + 1).pages
             table_bytes = max(2 * int(buckets.high[bucket] - buckets.low[bucket]), (own.memory * own.are_tables).max())
             if table_bytes <= allowance:

@@ -311,7 +311,7 @@ class RowReader(Generic[S]):
         if label_kind != "binary" and columns.scores:
             scores = [read_class_scores(columns.scores, lower)]
         else:
-            scores = [read_scores(one_value_a_row(column), lower) for column in columns.scores]
+            scores = [read_scores(one_value_a_row(column), lower, threads) for column in columns.scores]
         return CheckedRows(
             is_positive=is_positive,
             classes=classes,

@@ -12,6 +12,7 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.check_kernels import has_nan
 from .._engine.scale import Scale, scale_of
+from .._engine.scatter_kernels import take_values
 from .._engine.threads import each_slice
 from .._options import Options
 from .._readers.categories import categorical
@@ -51,11 +52,27 @@ def with_types(columns: Columns, threads: int | None) -> Columns:
     weight = columns.weight
     if weight is not None:
         weight = _as_numbers(one_value_a_row(weight), columns.place)
-        values = np.require(weight.values, np.float64, ["C", "A"])
+        values = native(_cast(weight.values, np.dtype(np.float64), threads))
         if weight.decimals:
             values = values / 10.0**weight.decimals
         weight = replace(weight, values=values, decimals=0)
     return Columns(labels, scores, weight, (), (), columns.place, columns.borrowed, columns.is_whole_source)
+
+
+def _cast(values: Array, dtype: np.dtype[Any], threads: int | None) -> Array:
+    """As `astype`, on threads. NumPy is slow to widen float16, so that is looked up."""
+    if values.dtype == dtype or values.ndim > 1 or len(values) <= sizes.SLICE:
+        return values.astype(dtype, copy=False)
+    cast = np.empty(len(values), dtype)
+    if values.dtype == np.float16:
+        with np.errstate(invalid="ignore"):
+            table = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(dtype)
+        each_slice(
+            lambda rows: take_values(table, native(values[rows].view(np.uint16)), cast[rows]), len(cast), threads
+        )
+    else:
+        each_slice(lambda rows: np.copyto(cast[rows], values[rows], "unsafe"), len(cast), threads)
+    return cast
 
 
 def one_value_a_row(column: Column) -> Column:
@@ -175,10 +192,10 @@ def check_total_weight(total: float) -> None:
         raise InputError(f"the weights of a class add up to {total}, less than the limit of {LIGHTEST}: rescale them")
 
 
-def read_scores(column: Column, lower: bool) -> Scores:
+def read_scores(column: Column, lower: bool, threads: int | None = 1) -> Scores:
     """A column of numbers as scores. One with two dimensions keeps its layout."""
     scale = scale_of(_score_type(column), lower, column.decimals)
-    values = column.values.astype(scale.dtype, copy=False)
+    values = _cast(column.values, scale.dtype, threads)
     return Scores(native(values) if values.ndim == 1 else values, scale, column.name)
 
 

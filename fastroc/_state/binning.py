@@ -169,7 +169,8 @@ class Binner:
         most_rows = _SLICES_AT_ONCE * sizes.SLICE
         for batch in [rows] if len(rows.scores) <= most_rows else map(rows.take, slices(len(rows.scores), most_rows)):
             edges = self.bins.edges_of(batch.scores, scale, threads)
-            if self._store.add(batch._replace(scores=edges), scale, threads, borrowed=True):
+            others = [None if column is None else column.copy() for column in (batch.masses, batch.groups)]
+            if self._store.add(Rows(edges, batch.labels.copy(), *others), scale, threads, borrowed=False):
                 self.fit_if_large()
 
     def fit_if_large(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.text import shown
-from .._engine.store import NOTHING_STORED, Stored
+from .._engine.store import NOTHING_STORED, Stored, packed
 from .._options import Options
 from .._rows.dropped import Dropped
 from .._rows.keys import GroupIndex
@@ -97,6 +97,9 @@ class Summary(NamedTuple):
 class State(NamedTuple):
     summary: Summary
     stored: Stored = NOTHING_STORED
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self.summary, packed(self.stored, self.summary.options))
 
 
 def group_bytes(groups: GroupIndex | None) -> int:
