@@ -34,6 +34,8 @@ ROLES = {"plain": {}, "weights": {"weight": "w"}, "groups": {"by": "g"}, "both":
 @pytest.fixture(scope="module")
 def client():
     with (
+        # Dask would close a killed worker's nanny if the worker is away again, killed by a later test, 15 s on.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -67,12 +69,18 @@ def test_files(client, folder, roles):
 
 @pytest.mark.parametrize("roles", [ROLES["plain"], ROLES["both"]])
 def test_many_shards_are_reached_in_stages(client, monkeypatch, roles):
-    monkeypatch.setattr("fastroc._backends.dask_exchange._SHARD_ROWS", 3000)
+    monkeypatch.setattr("fastroc._backends.dask_exchange._SHARD_KEYS", 3000)
     monkeypatch.setattr("fastroc._backends.dask_exchange._MOST_WAYS", 2)
     frame = dd.from_pandas(FRAME.sort_values("s", ignore_index=True), npartitions=9)
     found = fastroc.evaluate("y", "s", data=frame, client=client, memory_limit="100kB", **roles)
     assert len(found._table.pieces.holder.shards) == 13
     assert_same(found, fastroc.evaluate("y", "s", data=FRAME, **roles))
+
+
+def test_many_small_partitions_fill_the_shards_evenly(client):
+    found = fastroc.evaluate("y", "s", data=dd.from_pandas(FRAME, npartitions=20), client=client)
+    sizes = [shard.size for shard in client.gather(found._table.pieces.holder.shards)]
+    assert len(sizes) == 4 and max(sizes) < 1.3 * min(sizes)
 
 
 @pytest.mark.parametrize("roles", ROLES.values(), ids=ROLES)

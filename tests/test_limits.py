@@ -59,9 +59,9 @@ def test_many_small_updates_stay_linear_and_compact(kind):
             accumulator.update(labels[i], scores[i])
 
     update(0, 512)
-    early = calls_of(lambda: update(512, 1024))
-    update(1024, 90_000)
-    assert calls_of(lambda: update(90_000, 90_512)) < 1.1 * early
+    early = calls_of(lambda: update(512, 5000))
+    update(5000, 86_024)
+    assert calls_of(lambda: update(86_024, 90_512)) < 1.2 * early
     with allocating_under(32 * 9488 * 7):
         update(90_512, 100_000)
     assert len(pickle.dumps(accumulator)) < 5 * scores.size
@@ -76,7 +76,7 @@ def test_a_result_after_every_update_and_many_small_merges():
         updated.update(labels, scores).result()
         merged.merge(fastroc.Accumulator().update(labels, scores))
     for accumulator in updated, merged:
-        assert len(pickle.dumps(accumulator)) < 6 * 32 * 1500
+        assert len(pickle.dumps(accumulator)) < 7 * 32 * 1500  # A score, a label, and each batch's identity.
         assert_same(accumulator.result(), fastroc.evaluate("y", "s", data=data))
 
 

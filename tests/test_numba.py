@@ -141,7 +141,7 @@ def test_a_fork_while_a_kernel_compiles_without_numbas_lock(tmp_path):
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0"
 
 
-SIZES = {"usual": {}, "tiny": TINY, "small": dict.fromkeys(TINY, 64) | {"FEW": 2}}
+SIZES = {"usual": {}, "tiny": TINY, "small": dict.fromkeys(TINY, 64) | {"FEW": 2, "FAN_BITS": 3}}
 
 
 def results_by_size():

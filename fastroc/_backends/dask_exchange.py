@@ -7,8 +7,9 @@ is made again after a lost worker may divide them differently.
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from math import isqrt
+from random import Random
 from typing import Any, NamedTuple
 
 from distributed import Future
@@ -27,6 +28,7 @@ _SHARD_KEYS = 1 << 26
 _SHARDS_A_THREAD = 2
 _MOST_WAYS = 64
 """More shards than this are reached in stages, as a task for each partition and shard would swamp Dask."""
+_MOST_SAMPLES = 64
 _PIECES_A_TASK = 16
 _KEY_BYTES = 8
 
@@ -37,8 +39,12 @@ class _Held:
 
     pieces: Sequence[Piece]
 
+    @property
+    def size(self) -> int:
+        return sum(piece.size for piece in self.pieces)
+
     def __sizeof__(self) -> int:
-        return _KEY_BYTES * sum(piece.size for piece in self.pieces)
+        return _KEY_BYTES * self.size
 
 
 class _Visit(NamedTuple):
@@ -56,18 +62,15 @@ def exchange(cluster: Cluster, partitions: Sequence[Future], scale: Scale) -> Or
 
 def _shard(cluster: Cluster, partitions: Sequence[Future]) -> Pieces:
     """The value of each partition is a `_Held`."""
-    firsts, sizes = zip(*sorted(piece for own in _outlines(cluster, partitions) for piece in own), strict=True)
+    keys = sum(cluster.client.gather([cluster.submit(_size, own) for own in partitions]))
+    count = max(_SHARDS_A_THREAD * cluster.threads, keys // _SHARD_KEYS)
+    samples = [cluster.submit(_sample, own, count, seed) for seed, own in enumerate(partitions)]
+    places, sizes = zip(*sorted(chain.from_iterable(cluster.client.gather(samples))), strict=True)
     ends = list(accumulate(sizes))
-    count = max(_SHARDS_A_THREAD * cluster.threads, ends[-1] // _SHARD_KEYS)
-    inner = {firsts[bisect_right(ends, ends[-1] * i // count)] for i in range(1, count)} - {firsts[0]}
-    bounds = [START, *sorted(inner), END]
+    bounds = sorted({START, END, *(places[bisect_right(ends, ends[-1] * i // count)] for i in range(1, count))})
     shards = _gather_shards(cluster, partitions, bounds)
-    inner_cuts = [first for own in _outlines(cluster, shards) for first, _ in own[1:]]
-    return Pieces(_Shards(cluster, shards, bounds), sorted({*bounds, *inner_cuts}))
-
-
-def _outlines(cluster: Cluster, held: Sequence[Future]) -> list[list[tuple[Position, int]]]:
-    return list(cluster.client.gather([cluster.submit(_outline, own) for own in held]))
+    inner_cuts = cluster.client.gather([cluster.submit(_inner_cuts, shard) for shard in shards])
+    return Pieces(_Shards(cluster, shards, bounds), sorted({*bounds, *chain.from_iterable(inner_cuts)}))
 
 
 def _gather_shards(cluster: Cluster, partitions: Sequence[Future], bounds: Sequence[Position]) -> list[Future]:
@@ -93,9 +96,29 @@ def _divide(options: Options, partition: ReadPartition) -> _Held:
     return _Held(pieces_of(partition.state.stored, options))
 
 
-def _outline(options: Options, held: _Held) -> list[tuple[Position, int]]:
-    """Where each piece starts, and its size."""
-    return [(piece.first, piece.size) for piece in held.pieces]
+def _size(options: Options, held: _Held) -> int:
+    return held.size
+
+
+def _sample(options: Options, held: _Held, shard_count: int, seed: int) -> list[tuple[Position, int]]:
+    """Evenly spaced positions, each with the keys that it stands for. Only a piece that rivals a shard is sorted."""
+    ends = [0, *accumulate(piece.size for piece in held.pieces)]
+    stride = ends[-1] // min(4 * shard_count, _MOST_SAMPLES) + 1
+
+    def position(key: int) -> Position:
+        number = bisect_right(ends, key) - 1
+        piece, at = held.pieces[number], key - ends[number]
+        if 4 * piece.size * shard_count <= ends[-1]:
+            return piece.first
+        block = piece.sorted()
+        at = at * len(block.keys) // piece.size  # Counting may have left fewer keys.
+        return block.part(at, at + 1).first
+
+    return [(position(key), stride) for key in range(Random(seed).randrange(stride), ends[-1], stride)]
+
+
+def _inner_cuts(options: Options, shard: _Held) -> list[Position]:
+    return [piece.first for piece in shard.pieces[1:]]
 
 
 def _split(options: Options, partition: _Held, bounds: Sequence[Position]) -> list[_Held]:

@@ -71,7 +71,7 @@ class Space:
         with self._lock:
             arena, start = self._open.get(layout, (None, 0))
             if arena is None or start + size > len(arena.keys):
-                most = min(self._limit // 10, _LARGEST_ARENA) // row_bytes(layout)
+                most = min(self._limit // 24, _LARGEST_ARENA) // row_bytes(layout)
                 arena, start = Arena.empty(layout, max(size, min(max(expected, _GROWTH * start), most))), 0
             self._open[layout] = arena, start + size
         return arena, start

@@ -23,7 +23,6 @@ Split = Callable[[list[tuple[Pages, int]]], list[Pages]]
 _LARGEST_PIECE = 1 << 24
 _FEWEST_PIECES = 32
 """One thread sweeps a piece, so none should have a large share of the rows."""
-_ROWS_A_PAGE = 64
 
 
 def divide(pages: Sequence[Pages], options: Options, free_bytes: int) -> list[ScatteredPiece]:
@@ -89,8 +88,7 @@ def _widest_pages(buckets: Buckets, is_overfull: Array) -> Array | None:
 
 
 def _lots_to_split(buckets: Buckets, is_overfull: Array, chosen: Array, options: Options) -> list[tuple[Pages, int]]:
-    lots, lot_rows = [], sizes.lot_rows(options)
-    most_bits = min(max((lot_rows // _ROWS_A_PAGE).bit_length(), 1), sizes.FAN_BITS)
+    lots, lot_rows, most_bits = [], sizes.lot_rows(options), sizes.fan_bits(options)
     for bucket in np.flatnonzero(is_overfull):
         first, stop = buckets.firsts[bucket : bucket + 2]
         pages = buckets.pages.take(first + np.flatnonzero(chosen[first:stop]))

@@ -121,8 +121,8 @@ class Pages:
 
     @property
     def is_on_disk(self) -> bool:
-        """Of pages that were made together."""
-        return isinstance(self.arenas[0], Arena) and self.arenas[0].is_on_disk
+        """Whether any of them is."""
+        return any(isinstance(arena, Arena) and arena.is_on_disk for arena in self.arenas)
 
     @property
     def top_shift(self) -> int:

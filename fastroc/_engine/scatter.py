@@ -86,9 +86,7 @@ def own_arena(room: Room | None = None) -> Claim:
     return lambda layout, size: (Arena.empty(layout, size, room), 0)
 
 
-def scatter(
-    lot: Lot, claim: Claim, fan_bits: int | None = None, widest_bits: int = 63, places: Array | None = None
-) -> Pages:
+def scatter(lot: Lot, claim: Claim, fan_bits: int, widest_bits: int = 63, places: Array | None = None) -> Pages:
     """Write a lot's rows into pages that follow each other. Rows keep their order within a page.
 
     Args:
@@ -101,7 +99,7 @@ def scatter(
     range_bits = (most - least).bit_length()
     if lot.groups is None:
         widest_bits = min(widest_bits, _GRID_SHIFTS[values.itemsize])
-    shift = max(min(range_bits - (fan_bits or sizes.FAN_BITS), widest_bits), range_bits - _MOST_CELL_BITS, 0)
+    shift = max(min(range_bits - fan_bits, widest_bits), range_bits - _MOST_CELL_BITS, 0)
     arena, start = claim(layout_of(lot.codes, lot.groups, lot.masses), size)
     target = arena.part(start, start + size)
     with Scratch() as scratch:

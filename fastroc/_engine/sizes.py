@@ -47,6 +47,7 @@ FEW_GROUPS = 1 << 11
 FEWEST_ROWS = 2048
 """However low the memory limit, work is done in steps of at least this many rows."""
 
+_ROWS_A_PAGE = 256
 _WORKING_BYTES = 384
 """Of the limit, for each row that a thread works on. It needs a third of that at most, when it makes a curve."""
 
@@ -58,6 +59,11 @@ def affordable_rows(options: Options) -> int:
 
 def lot_rows(options: Options) -> int:
     return min(LOT, affordable_rows(options))
+
+
+def fan_bits(options: Options) -> int:
+    """Small lots get fewer pages, or the list of the pages would rival the rows."""
+    return min(max((lot_rows(options) // _ROWS_A_PAGE).bit_length(), 1), FAN_BITS)
 
 
 def batch_rows(options: Options, row_bytes: int) -> int:

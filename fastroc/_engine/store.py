@@ -79,6 +79,7 @@ class Store:
         self.most_waiting = sizes.SMALL
         self.outer_codes: list[int] = []
         """Among them are the least and the greatest code that this object has scattered, if rows have no groups."""
+        self._is_settled = True
         self._adding, self._keeping = threading.Lock(), threading.Lock()
 
     def _start_from(self, stored: Stored) -> None:
@@ -111,7 +112,7 @@ class Store:
             if self.scale is not None and wide is not self.scale:
                 narrow = self.scale
                 self._waiting = tuple(own._replace(scores=wide.convert(own.scores, narrow)) for own in self._waiting)
-            self.scale = wide
+            self.scale, self._is_settled = wide, False
         assert self.scale is not None
         return self.scale
 
@@ -155,13 +156,16 @@ class Store:
     def _scatter(
         self, rows: Rows, scale: Scale, threads: int | None, group: int, keep: Callable[[list[Pages]], None]
     ) -> None:
-        size, lot_rows = len(rows.scores), sizes.lot_rows(self.options)
+        size, lot_rows, fan_bits = len(rows.scores), sizes.lot_rows(self.options), sizes.fan_bits(self.options)
+
+        def scatter_lot(lot: Lot) -> Pages:
+            is_counted = lot.masses is not None and rows.masses is None
+            return scatter(lot, partial(self.claim, expected=0 if is_counted else size), fan_bits)
 
         def scatter_part(part: slice) -> None:
             own = rows.take(part)
-            ties = count_ties(own)
-            own, claim = (own, partial(self.claim, expected=size)) if ties is None else (ties, self.claim)
-            pages, counters = [], list[Counter]()
+            own = count_ties(own) or own
+            pages, counters = list[Pages](), list[Counter]()
             for stretch in slices(len(own.scores), lot_rows):
                 checkpoint()
                 with Scratch() as scratch:
@@ -170,7 +174,7 @@ class Store:
                     counter = counters[-1] if counters and counters[-1].takes(lot) else Counter.for_lot(lot)
                     if counter is None:
                         lots = with_common_apart(lot, scratch) if lot.masses is None else [with_ties_counted(lot)]
-                        pages += [scatter(own, claim) for own in lots]
+                        pages += map(scatter_lot, lots)
                     else:
                         counter.add_lot(lot)
                         counters += [] if counter in counters else [counter]
@@ -185,7 +189,7 @@ class Store:
         nbytes = sum([own.nbytes for own in pages])
         with self._keeping:
             self._pages += tuple(pages)
-            self._fresh_bytes += nbytes
+            self._fresh_bytes, self._is_settled = self._fresh_bytes + nbytes, False
             # Tidying may copy all that is kept, so it waits until that has doubled.
             if tidies and self._fresh_bytes > min(max(sizes.FRESH, self._tidy_bytes), self.options.limit // 5):
                 self.tidy(2 * self.options.limit // 5 - self.reserved)
@@ -222,7 +226,7 @@ class Store:
 
     def settle(self, grouped: bool) -> None:
         """Bring pages that were made before wider scores came onto the wider scale."""
-        if any(pages.scale is not self.scale for pages in self._pages):
+        if not self._is_settled and any(pages.scale is not self.scale for pages in self._pages):
             rows, narrow = self._rows, tuple(pages for pages in self._pages if pages.scale is not self.scale)
             self._pages = tuple(pages for pages in self._pages if pages.scale is self.scale)
             self._rows = 0  # These rows are counted already.

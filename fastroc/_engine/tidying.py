@@ -67,10 +67,12 @@ def _rewritten(pages: Pages, collapses: bool, file: SpillFile | None) -> Pages:
     """A lot of pages in an arena of its own, with a page for each bucket.
 
     Later lots will add to a bucket on disk, so a large one is scattered more finely now, while it is in the cache.
+    Small ones are joined, since the list of the pages stays in memory.
     """
     pages = pages.without_tables()
-    buckets, widest_bits = Buckets.of(pages), int((pages.high - pages.low).max()).bit_length()
-    fan_bits = max((int(buckets.size.sum()) // sizes.DISK_PAGE).bit_length(), 1)
+    buckets, size = Buckets.of(pages), int(pages.size.sum())
+    fan_bits, are_small = max((size // sizes.DISK_PAGE).bit_length(), 1), 8 * size < sizes.DISK_PAGE * len(buckets.size)
+    widest_bits = 63 if are_small else int((pages.high - pages.low).max()).bit_length()
     with Scratch() as scratch:
         room = None if file is None else scratch
         if collapses:
@@ -79,7 +81,7 @@ def _rewritten(pages: Pages, collapses: bool, file: SpillFile | None) -> Pages:
                 rows if pages.group == MIXED else rows._replace(groups=None), pages.scale, pages.group, scratch
             )
             pages = scatter(lot, own_arena(room), fan_bits, widest_bits)
-        elif file is not None and buckets.size.max() > 4 * sizes.DISK_PAGE:
+        elif file is not None and (are_small or buckets.size.max() > 4 * sizes.DISK_PAGE):
             pages = scatter(Lot.of_pages(pages, scratch), own_arena(room), fan_bits, widest_bits)
         else:
             arena = buckets.pages.gather(room)
