@@ -45,6 +45,8 @@ def buckets_of_pieces(
 ) -> list[tuple[Buckets, bool]]:
     """The buckets of each piece in order, and whether they are one dense bucket."""
     size = min(sizes.PIECE, sizes.affordable_rows(options))
+    total, threads = sum([int(own.size.sum()) for own in pages]), options.thread_count
+    even_size = total // (threads * -(-total // (threads * size))) + 1  # Each thread gets as many pieces.
     waiting, parts = {own.group: own for own in by_group(pages)}, []
     while waiting:
         group = min(waiting)  # Mixed pages come first, since they give rows to the other groups.
@@ -64,7 +66,7 @@ def buckets_of_pieces(
             rest = buckets.pages.take(~chosen).pruned()
             waiting = {own.group: own for own in by_group([*waiting.values(), rest, *finer])}
             continue
-        for start, part in buckets.parts(size, is_cut):
+        for start, part in buckets.parts(max(even_size, size // 4), is_cut):
             parts.append(((int(part.low[0]) if group == MIXED else group), part, bool(is_dense[start])))
     parts.sort(key=lambda part: part[0])
     return [(part, is_dense) for _, part, is_dense in parts]

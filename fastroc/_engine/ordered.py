@@ -38,8 +38,9 @@ class OrderedRows(NamedTuple):
 def pieces_of(stored: Stored, options: Options, reserved: int = 0) -> Sequence[Piece]:
     if stored.scale is None:
         return []
-    if not stored.pages and stored.waiting_size <= sizes.SMALL:
-        return [SortedPiece(sort_rows(join_rows(stored.waiting), stored.scale), stored.scale)] if stored.waiting else []
+    if not stored.pages and stored.waiting.size <= sizes.SMALL:
+        batches = stored.waiting.batches
+        return [SortedPiece(sort_rows(join_rows(batches), stored.scale), stored.scale)] if batches else []
     store, allowance = Store(options, stored), 3 * options.limit // 5 - reserved
     store.flush()
     if store.stored().nbytes > allowance:

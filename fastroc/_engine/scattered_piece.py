@@ -58,12 +58,13 @@ class ScatteredPiece:
         if self._is_dense:
             return self._block_of(self._table(content).without_tables().gather(None))
         with Scratch() as scratch:
-            return self._sort(*_gathered(content, scratch))
-
-    def _sort(self, rows: Arena, buckets: Buckets) -> Block:
-        block = sort_buckets(rows, buckets, self.first[0])
-        copy = np.copy if self._room is None else self._room.copy
-        block = block._replace(keys=copy(block.keys), masses=None if block.masses is None else copy(block.masses))
+            if self._group == MIXED:  # Its segments are not kept, so it is sorted elsewhere.
+                block = sort_buckets(*_gathered(content, scratch, scratch), 0)
+                copy = np.copy if self._room is None else self._room.copy
+                masses = None if block.masses is None else copy(block.masses)
+                block = block._replace(keys=copy(block.keys), masses=masses)
+            else:
+                block = sort_buckets(*_gathered(content, self._room, scratch), self.first[0])
         if self._room is not None:
             self._content = SortedPiece(block, self.scale)
         return block
@@ -97,12 +98,12 @@ class ScatteredPiece:
                 return block_totals(self._block_of(table.without_tables().gather(None)))
             sums = [positives, negatives, right, 2 * positives * negatives - right]
             return BlockSums(np.array([self._group]), np.array([sums]), points)
-        with Scratch() as scratch:
-            gathered = _gathered(content, scratch)
-            found = None if will_sort and self._room is not None else totals_by_cells(*gathered)
-            if found is None:
-                return block_totals(self._sort(*gathered))
-        return BlockSums(np.array([self._group]), np.array([found]))
+        if not will_sort or self._room is None:
+            with Scratch() as scratch:
+                found = totals_by_cells(*_gathered(content, scratch, scratch))
+            if found is not None:
+                return BlockSums(np.array([self._group]), np.array([found]))
+        return block_totals(self.sorted())
 
     def between(self, low: Position, high: Position) -> Block | None:
         content = self._content
@@ -122,14 +123,14 @@ def _piece_of(pages: Pages, dense_options: Options | None) -> ScatteredPiece:
     return ScatteredPiece(Buckets.of(pages), None, dense_options)
 
 
-def _gathered(buckets: Buckets, scratch: Scratch) -> tuple[Arena, Buckets]:
+def _gathered(buckets: Buckets, room: Room | None, scratch: Scratch) -> tuple[Arena, Buckets]:
     """The rows of some buckets, end to end. One bucket that would not fit the cache becomes several."""
     pages = buckets.pages.without_tables()
     if pages is not buckets.pages:
         buckets = Buckets.of(pages)
     if len(buckets.size) > 1 or buckets.size[0] <= sizes.PIECE or pages.group == MIXED:
-        return buckets.pages.gather(scratch), buckets
-    finer = scatter(Lot.of_pages(pages, scratch), own_arena(scratch), fan_bits_for(int(buckets.size[0])))
+        return buckets.pages.gather(room), buckets
+    finer = scatter(Lot.of_pages(pages, scratch), own_arena(room), fan_bits_for(int(buckets.size[0])))
     [rows] = finer.arenas
     assert isinstance(rows, Arena)
     return rows, Buckets.of(finer)

@@ -20,7 +20,7 @@ FAN_BITS = 10
 TABLE_BITS = 18
 """A count table spans at most two to this power codes, so that it stays in the cache."""
 
-ROWS_A_TIE = 16
+ROWS_A_TIE = 8
 """Scores are counted in a hash table if each has about this many rows, or more."""
 
 SAMPLE = 32
@@ -64,6 +64,11 @@ def lot_rows(options: Options) -> int:
 def fan_bits(options: Options) -> int:
     """Small lots get fewer pages, or the list of the pages would rival the rows."""
     return min(max((lot_rows(options) // _ROWS_A_PAGE).bit_length(), 1), FAN_BITS)
+
+
+def waiting_rows(options: Options, wanted: int) -> int:
+    """The most rows that may wait to be scattered."""
+    return min(wanted, options.limit // 256 + FEWEST_ROWS)
 
 
 def batch_rows(options: Options, row_bytes: int) -> int:

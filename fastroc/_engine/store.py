@@ -32,9 +32,26 @@ from .ties import count_ties, with_common_apart, with_ties_counted
 Regroup = Callable[[Rows], Rows]
 """Gives rows other groups."""
 
+_TOO_MANY_ROWS = 2**63
 _LOTS_A_TASK = 16
 _LOOSE_ROWS, _MOST_LOOSE = 4096, 256
 """Waiting batches of fewer rows than the first are joined once there are as many as the second."""
+
+
+class Waiting(NamedTuple):
+    """Rows that are too few to be worth scattering yet."""
+
+    batches: tuple[Rows, ...] = ()
+    size: int = 0
+    loose: int = 0
+    """How many of the last batches are small."""
+
+    def adding(self, rows: Rows) -> "Waiting":
+        size = len(rows.scores)
+        batches, loose = (*self.batches, rows), self.loose + 1 if size < _LOOSE_ROWS else 0
+        if loose == _MOST_LOOSE:
+            batches, loose = (*batches[:-loose], join_rows(batches[-loose:])), 0
+        return Waiting(batches, self.size + size, loose)
 
 
 class Stored(NamedTuple):
@@ -43,12 +60,8 @@ class Stored(NamedTuple):
     scale: Scale | None = None
     """None until there are rows."""
     rows: int = 0
+    waiting: Waiting = Waiting()
     pages: tuple[Pages, ...] = ()
-    waiting: tuple[Rows, ...] = ()
-    """Rows that are too few to be worth scattering yet."""
-    waiting_size: int = 0
-    loose: int = 0
-    """How many of the last waiting batches are small."""
     tidy_bytes: int = 0
     fresh_bytes: int = 0
     """The memory of the pages that the last tidying left, and of those since."""
@@ -58,14 +71,24 @@ class Stored(NamedTuple):
     @property
     def size(self) -> int:
         """How many keys and cells it has."""
-        return self.waiting_size + sum([int(pages.size.sum()) for pages in self.pages])
+        return self.waiting.size + sum([int(pages.size.sum()) for pages in self.pages])
 
     @property
     def nbytes(self) -> int:
-        return self.tidy_bytes + self.fresh_bytes + sum([rows.nbytes for rows in self.waiting])
+        return self.tidy_bytes + self.fresh_bytes + sum([rows.nbytes for rows in self.waiting.batches])
 
 
 NOTHING_STORED = Stored()
+
+
+def with_few_rows(stored: Stored, rows: Rows, scale: Scale, options: Options) -> Stored | None:
+    """A quick way to add a copy of rows that are not collapsed. None unless they can just wait."""
+    count = stored.rows + len(rows.scores)
+    if scale is not stored.scale or count >= _TOO_MANY_ROWS:
+        return None
+    if stored.waiting.size + len(rows.scores) > sizes.waiting_rows(options, sizes.SMALL):
+        return None
+    return Stored(scale, count, stored.waiting.adding(rows.copy()), *stored[3:])
 
 
 class Store:
@@ -83,12 +106,12 @@ class Store:
         self._adding, self._keeping = threading.Lock(), threading.Lock()
 
     def _start_from(self, stored: Stored) -> None:
-        self.scale, self._rows, self._pages, self._waiting, self._waiting_size, self._loose = stored[:6]
-        self._tidy_bytes, self._fresh_bytes, self._space, self._file = stored[6:]
+        self.scale, self._rows, self._waiting, self._pages = stored[:4]
+        self._tidy_bytes, self._fresh_bytes, self._space, self._file = stored[4:]
 
     def stored(self) -> Stored:
         memory = self._tidy_bytes, self._fresh_bytes, self._space, self._file
-        return Stored(self.scale, self._rows, self._pages, self._waiting, self._waiting_size, self._loose, *memory)
+        return Stored(self.scale, self._rows, self._waiting, self._pages, *memory)
 
     def drain(self) -> Stored:
         """Take out every row so far."""
@@ -105,27 +128,27 @@ class Store:
     def _admit(self, rows: int, scale: Scale) -> Scale:
         """Count rows in, and return the scale of all rows so far."""
         self._rows += rows
-        if self._rows >= 2**63:
+        if self._rows >= _TOO_MANY_ROWS:
             raise InputError("there are 2**63 rows or more, which is past the limit")
         if scale is not self.scale:
             wide = scale if self.scale is None else self.scale.widen(scale)
             if self.scale is not None and wide is not self.scale:
-                narrow = self.scale
-                self._waiting = tuple(own._replace(scores=wide.convert(own.scores, narrow)) for own in self._waiting)
+                batches = [own._replace(scores=wide.convert(own.scores, self.scale)) for own in self._waiting.batches]
+                self._waiting = self._waiting._replace(batches=tuple(batches))
             self.scale, self._is_settled = wide, False
         assert self.scale is not None
         return self.scale
 
     def add(self, rows: Rows, scale: Scale, threads: int | None, *, borrowed: bool) -> bool:
         """Add rows, and return whether any were scattered. Borrowed rows are copied if they have to wait."""
-        size, enough = len(rows.scores), min(self.most_waiting, self.options.limit // 256 + sizes.FEWEST_ROWS)
+        size, enough = len(rows.scores), sizes.waiting_rows(self.options, self.most_waiting)
         with self._adding:
             wide = self._admit(size if rows.masses is None else _row_count(rows), scale)
             if wide is not scale:
                 rows = rows._replace(scores=wide.convert(rows.scores, scale))
             if size <= enough:
-                self._wait(rows.copy() if borrowed else rows)
-                if self._waiting_size <= enough:
+                self._waiting = self._waiting.adding(rows.copy() if borrowed else rows)
+                if self._waiting.size <= enough:
                     return False
                 rows = self._take_waiting()
         self._scatter(rows, wide, threads, 0, self.keep)
@@ -136,16 +159,8 @@ class Store:
         self.admit(len(rows.scores), scale)
         self._scatter(rows, scale, threads, group, partial(self.keep, tidies=False))
 
-    def _wait(self, rows: Rows) -> None:
-        self._waiting += (rows,)
-        self._waiting_size += len(rows.scores)
-        self._loose = self._loose + 1 if len(rows.scores) < _LOOSE_ROWS else 0
-        if self._loose == _MOST_LOOSE:
-            self._waiting, self._loose = (*self._waiting[:-_MOST_LOOSE], join_rows(self._waiting[-_MOST_LOOSE:])), 0
-
     def _take_waiting(self) -> Rows:
-        rows = join_rows(self._waiting)
-        self._waiting, self._waiting_size, self._loose = (), 0, 0
+        rows, self._waiting = join_rows(self._waiting.batches), Waiting()
         return rows
 
     def claim(self, layout: Layout, size: int, expected: int = 0) -> tuple[Arena, int]:
@@ -210,8 +225,8 @@ class Store:
         """Add the rows of another store, whose groups have the same ids as here."""
         if other.scale is None:
             return
-        self.admit(other.rows - sum(map(_row_count, other.waiting)), other.scale)
-        for rows in other.waiting:
+        self.admit(other.rows - sum(map(_row_count, other.waiting.batches)), other.scale)
+        for rows in other.waiting.batches:
             self.add(rows, other.scale, self.options.thread_count, borrowed=False)
         self.keep(other.pages)
 
@@ -235,7 +250,7 @@ class Store:
 
     def flush(self) -> None:
         """Scatter the rows that wait."""
-        if self._waiting:
+        if self._waiting.size:
             assert self.scale is not None
             self._scatter(self._take_waiting(), self.scale, None, 0, partial(self.keep, tidies=False))
 
@@ -245,18 +260,18 @@ def packed(stored: Stored, options: Options) -> Stored:
     store = Store(options, stored)
     store.tidy(allowance=2**62)
     stored = store.stored()
-    waiting = (join_rows(stored.waiting),) if stored.waiting else ()
+    waiting = Waiting().adding(join_rows(stored.waiting.batches)) if stored.waiting.size else Waiting()
     in_memory = sum([pages.sorted_bytes if pages.is_on_disk else pages.nbytes for pages in stored.pages])
-    return stored._replace(waiting=waiting, loose=0, tidy_bytes=0, fresh_bytes=in_memory)
+    return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory)
 
 
 def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:
     """Functions that each give some of the rows, with the scale of those."""
     size = sizes.lot_rows(options)
     lots = [(lot, pages.scale) for pages in by_group(stored.pages) for lot in lots_of(Buckets.of(pages).pages, size)]
-    if stored.waiting:
+    if stored.waiting.size:
         assert stored.scale is not None
-        lots.append((partial(join_rows, stored.waiting), stored.scale))
+        lots.append((partial(join_rows, stored.waiting.batches), stored.scale))
     return lots
 
 

@@ -1,6 +1,6 @@
 """Counting scores that repeat and lie too far apart for a count table. They go on as rows with counts."""
 
-from math import isqrt
+from math import inf, isqrt
 
 import numpy as np
 
@@ -53,12 +53,11 @@ def _hash_for(bits: Array, slot_bits: int) -> Array:
     return np.array([(1 << bit_count) - 1, bit_count // 2, multiplier, bit_count - slot_bits], bits.dtype)
 
 
-def _likely_distinct(bits: Array, most: int) -> int:
-    """Chao's estimate, from a sample that is large enough to tell whether there are more than `most`."""
-    sample = np.sort(bits[:: max(len(bits) // (8 * isqrt(most)), 1)])
+def _likely_distinct(sample: Array) -> float:
+    """Chao's estimate, from a sorted sample."""
     repeats = np.diff(np.flatnonzero(changes(sample)), append=len(sample))
     once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
-    return len(bits) if once > 64 and not twice else int(len(repeats) + once * (once - 1) // (2 * twice + 2))
+    return inf if once > 64 and not twice else int(len(repeats) + once * (once - 1) // (2 * twice + 2))
 
 
 def count_ties(rows: Rows) -> Rows | None:
@@ -67,10 +66,12 @@ def count_ties(rows: Rows) -> Rows | None:
         return None
     bits = rows.scores.view(f"u{rows.scores.itemsize}")
     most = min(len(bits) // sizes.ROWS_A_TIE + 1, _MOST_TIES)
-    distinct = _likely_distinct(bits, most)
-    if distinct > most:
+    sample = np.sort(bits[:: max(len(bits) // (8 * isqrt(most)), 1)])
+    distinct = _likely_distinct(sample)
+    suits_a_table = distinct > len(sample) and sample[-1] - sample[0] < sizes.LOT
+    if distinct > most or suits_a_table:
         return None
-    slot_bits = min(max(16 * distinct, 1 << 14), most).bit_length()
+    slot_bits = min(max(16 * int(distinct), 1 << 14), most).bit_length()
     with Scratch() as scratch:
         table, counts = scratch.empty(1 << slot_bits, bits.dtype), scratch.empty(2 << slot_bits, np.uint32)
         table[:], counts[:] = 0, 0

@@ -7,7 +7,7 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.block import Rows
 from .._engine.scale import ScaleError
-from .._engine.store import Store
+from .._engine.store import Store, with_few_rows
 from .._readers.source import Source
 from .._rows.keys import GroupIndex
 from .._rows.labels import ZERO_AND_ONE
@@ -90,8 +90,11 @@ def with_small_batch(state: State, label: Any, score: Any, weight: Any, by: Any)
         index = summary.groups.fork()
         groups = index.number([keys], threads=1)
         state = State(summary._replace(groups=index), state.stored)
+    rows = small.for_store(groups)
+    if summary.bins is None and (stored := with_few_rows(state.stored, rows, small.scale, summary.options)):
+        return State(state.summary, stored)
     draft = Draft(state)
-    draft.add(small.for_store(groups), small.scale, summary.options.threads, borrowed=True)
+    draft.add(rows, small.scale, summary.options.threads, borrowed=True)
     return draft.state()
 
 

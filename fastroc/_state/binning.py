@@ -5,6 +5,7 @@ rows, on a grid that is made coarser if it must be.
 """
 
 import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +20,7 @@ from .._engine.ordered import pieces_of
 from .._engine.pieces import Piece
 from .._engine.scale import Scale, ScaleError, scale_of
 from .._engine.sort import encode, unsort
-from .._engine.store import Store, ungroup
+from .._engine.store import Store, stored_lots, ungroup
 from .._engine.threads import each, each_slice, slices
 from ..errors import InputError
 
@@ -181,32 +182,32 @@ class Binner:
 
     def fit(self) -> None:
         """Move every stored row to its edge on a grid that they all fit, and collapse the ties."""
-        while not self._refit():
-            pass
-        self.bins = replace(self.bins, fitted_size=self._store.stored().size)
-
-    def _refit(self) -> bool:
-        """One pass over the rows. Returns whether they were at their edges already, and fit the bins."""
-        store, bins = self._store, self.bins
+        store, options = self._store, self._store.options
         store.settle(self._grouped)
-        pieces = pieces_of(store.drain(), store.options, store.reserved)
-        distinct: Array = np.empty(0, pieces[0].scale.dtype if pieces else float)
-        lock = threading.Lock()
+        scale, lots = store.scale, stored_lots(store.drain(), options)
+        if scale is None:
+            return
+        if self.bins.thresholds is None:
+            self._fit_grid_to_lots([read for read, _ in lots], scale)
+        store.rewrite(lots, lambda rows: self._own(rows._replace(scores=self.bins.edges_of(rows.scores, scale))))
+        del lots
 
-        def refit(piece: Piece) -> bool:
-            nonlocal distinct
-            rows = unsort(collapse(piece.sorted()), piece.scale)
-            binned = rows._replace(scores=self.bins.edges_of(rows.scores, piece.scale))
-            store.add(binned if self._grouped else ungroup(binned), piece.scale, 1, borrowed=False)
-            if bins.thresholds is None:
-                with lock:
-                    distinct = _distinct(np.concatenate([distinct, binned.scores]))
-                    if len(distinct) > bins.most:
-                        self._fit_grid(distinct, piece.scale)
-                        distinct = _distinct(self.bins.edges_of(distinct, piece.scale))
-            return np.array_equal(binned.scores, rows.scores)
+        def keep_collapsed(piece: Piece) -> None:
+            store.add(self._own(unsort(collapse(piece.sorted()), scale)), scale, 1, borrowed=False)
 
-        return all(each(refit, pieces, store.options.thread_count)) and self.bins == bins
+        each(keep_collapsed, pieces_of(store.drain(), options, store.reserved), options.thread_count)
+        self.bins = replace(self.bins, fitted_size=store.stored().size)
+
+    def _own(self, rows: Rows) -> Rows:
+        return rows if self._grouped else ungroup(rows)
+
+    def _fit_grid_to_lots(self, lots: Sequence[Callable[[], Rows]], scale: Scale) -> None:
+        """A few at a time, so that the scores in hand never far outnumber the bins."""
+        threads, scores = self._store.options.thread_count, np.empty(0, scale.dtype)
+        for some in slices(len(lots), 2 * threads):
+            earlier = _distinct(self.bins.edges_of(scores, scale)) if len(scores) else scores
+            scores = np.concatenate([earlier, *each(lambda read: read().scores, lots[some], threads)])
+            self._fit_grid(scores, scale)
 
     def _fit_grid(self, scores: Array, scale: Scale) -> None:
         with self._lock:
