@@ -50,6 +50,8 @@ class Table(NamedTuple):
     """How many rows have each key of a range: two cells for each code, the negatives' first."""
 
     counts: Array
+    owner: object = None
+    """By this, the store that made it knows that it may add to it. No state has the table until that store is done."""
 
 
 class Space:

@@ -9,11 +9,10 @@ from .._base.types import Array
 from .._options import Options
 from . import sizes
 from .arena import Arena, Table
-from .jit import kernel
-from .pages import MIXED, Buckets, Pages
+from .jit import kernel, prefetch
+from .pages import MIXED, Buckets, Pages, readable
 from .scale import Scale
 from .scatter import Lot
-from .scratch import Scratch
 from .threads import checkpoint, each, slices
 
 U = np.uint64
@@ -23,15 +22,23 @@ _CELL_TYPES = {np.dtype(np.uint8): 0xFF, np.dtype(np.uint16): 0xFFFF, np.dtype(n
 
 
 @kernel
-def _count_keys(keys: Array, masses: Array | None, first_key: np.uint64, most: int, table: Array) -> int:
-    """Add keys to their cells, and return how many were done before one was full."""
+def _count_keys(
+    keys: Array, masses: Array | None, starts: Array, stops: Array, first_key: np.uint64, most: int, table: Array
+) -> bool:
+    """Add stretches of keys to their cells, moving `starts` on. Returns False, having stopped, if a cell is full."""
     kind = keys.dtype.type
-    for i in range(len(keys)):
-        cell, rows = kind(keys[i] - first_key), 1 if masses is None else masses[i, 0]
-        if table[cell] > most - rows:
-            return i
-        table[cell] += rows
-    return len(keys)
+    for page in range(len(starts)):
+        own, ahead = keys[starts[page] : stops[page]], min(page + 1, len(starts) - 1)
+        for at in range(starts[ahead], min(stops[ahead], starts[ahead] + 512), 64 // keys.itemsize):
+            prefetch(keys, at)
+        for i in range(len(own)):
+            cell, rows = kind(own[i] - first_key), 1 if masses is None else masses[starts[page] + i, 0]
+            if table[cell] > most - rows:
+                starts[page] += i
+                return False
+            table[cell] += rows
+        starts[page] = stops[page]
+    return True
 
 
 @kernel
@@ -55,9 +62,11 @@ def sum_table(table: Array) -> tuple[int, int, int, int]:
 class Counter:
     """A count table in the making, for the codes from `low` to `high`."""
 
-    def __init__(self, scale: Scale, group: int, low: int, high: int) -> None:
+    def __init__(self, scale: Scale, group: int, low: int, high: int, counts: Array | None = None) -> None:
+        """It goes on in `counts`, if there are any."""
         self.scale, self.group, self.low, self.high = scale, group, low, high
-        self.counts: Array = np.zeros(2 * (high - low + 1), np.uint8)
+        self._taken_over = counts
+        self.counts: Array = np.zeros(2 * (high - low + 1), np.uint8) if counts is None else counts
 
     @classmethod
     def for_lot(cls, lot: Lot) -> "Counter | None":
@@ -74,41 +83,42 @@ class Counter:
     def add_lot(self, lot: Lot) -> None:
         """The lot's codes are used up."""
         _make_keys(lot.codes, lot.labels)
-        self._add_keys(Arena(lot.codes))
+        self._add_keys(Arena(lot.codes), np.zeros(1, np.int64), np.array([len(lot.codes)]))
 
-    def _add_keys(self, rows: Arena) -> None:
-        first_key, size, done = U(self.scale.key_of(self.low)), len(rows.keys), 0
-        while True:
-            keys, _, masses = rows.part(done, size)
-            done += _count_keys(keys, masses, first_key, _CELL_TYPES[self.counts.dtype], self.counts)
-            if done == size:
-                return
+    def _add_keys(self, rows: Arena, start: Array, size: Array) -> None:
+        arguments = rows.keys, rows.masses, start.copy(), start + size, U(self.scale.key_of(self.low))
+        while not _count_keys(*arguments, _CELL_TYPES[self.counts.dtype], self.counts):
             self._widen(_CELL_TYPES[self.counts.dtype] + 1)
 
     def _widen(self, count: int) -> None:
         if count > _CELL_TYPES[self.counts.dtype]:
             self.counts = self.counts.astype(np.uint16 if count <= 0xFFFF else np.int64)
 
-    def add_pages(self, pages: Pages, lot_size: int) -> None:
-        are_tables = pages.are_tables
-        for page in np.flatnonzero(are_tables).tolist():
-            cells, first = pages.cells(page), 2 * (int(pages.low[page]) - self.low)
-            own = slice(first, first + len(cells))
-            self._widen(int(cells.max()) + int(self.counts[own].max()))
-            np.add(self.counts[own], cells, out=self.counts[own], casting="unsafe")
-        for lot in pages.take(~are_tables).lots(lot_size):
+    def add_pages(self, pages: Pages) -> None:
+        if self._taken_over is not None:
+            self._taken_over.max()  # Reading it in order brings it into the cache far sooner than counting would.
+        for arena, own in pages.by_arena():
             checkpoint()
-            with Scratch() as scratch:
-                self._add_keys(lot.gather(scratch))
+            start, size = pages.start[own], pages.size[own]
+            if isinstance(arena, Arena):
+                self._add_keys(*readable(arena, start, size), size)
+            elif arena.counts is not self._taken_over:
+                for page in np.arange(len(pages))[own].tolist():
+                    self._add_cells(pages.cells(page), int(pages.low[page]))
 
-    def pages(self) -> Pages:
+    def _add_cells(self, cells: Array, low: int) -> None:
+        own = slice(2 * (low - self.low), 2 * (low - self.low) + len(cells))
+        self._widen(int(cells.max()) + int(self.counts[own].max()))
+        np.add(self.counts[own], cells, out=self.counts[own], casting="unsafe")
+
+    def pages(self, owner: object = None) -> Pages:
         """The table as pages that no grid of wider pages cuts through."""
         bits = sizes.TABLE_BITS
         low = [max(self.low, cell << bits) for cell in range(self.low >> bits, (self.high >> bits) + 1)]
         high = np.array([*(code - 1 for code in low[1:]), self.high], U)
         size = 2 * (high - np.array(low, U) + ONE).astype(np.int64)
-        pages = Pages.within(Table(self.counts), self.scale, self.group, np.array(low, U), high, size)
-        return pages.take([page for page in range(len(pages)) if pages.cells(page).any()])
+        pages = Pages.within(Table(self.counts, owner), self.scale, self.group, np.array(low, U), high, size)
+        return pages.take([own[:4096].any() or own.any() for own in map(pages.cells, range(len(pages)))])
 
 
 def are_dense(buckets: Buckets) -> Array:
@@ -121,19 +131,30 @@ def are_dense(buckets: Buckets) -> Array:
     return np.asarray(is_large & (widths >> sizes.TABLE_BITS == 0) & (2 * widths.view(np.int64) < key_bytes))
 
 
-def counted(pages: Pages, options: Options) -> Pages:
-    """One dense bucket as the one page of a table. Threads share a very large one."""
-    if len(pages) == 1 and pages.are_tables[0]:
+def _own_table(pages: Pages, owner: object, size: int) -> Array | None:
+    """The counts of an owner's table that has a given size, and all of whose cells are among the pages."""
+    for number, table in enumerate(pages.arenas):
+        is_owned = isinstance(table, Table) and owner is not None and table.owner is owner
+        if is_owned and pages.size[pages.arena == number].sum() == len(table[0]) == size:
+            return table[0]
+    return None
+
+
+def counted(pages: Pages, options: Options, owner: object = None) -> Pages:
+    """Neighbouring dense buckets as one table. One of the same `owner` and range is added to, and not copied."""
+    are_tables = pages.are_tables
+    if are_tables.all() and len(pages.pruned().arenas) == 1:
         return pages
-    low, high, size = int(pages.low.min()), int(pages.high.max()), int(pages.size.sum())
+    low, high = int(pages.low.min()), int(pages.high.max())
 
     def count(some: Pages) -> Pages:
-        counter = Counter(pages.scale, pages.group, low, high)
-        counter.add_pages(some, sizes.lot_rows(options))
-        return counter.pages()
+        counter = Counter(pages.scale, pages.group, low, high, _own_table(some, owner, 2 * (high - low + 1)))
+        counter.add_pages(some)
+        return counter.pages(owner)
 
-    threads = min(options.thread_count, size // (4 * sizes.SLICE), len(pages))
-    if threads > 1:
-        shares = [pages.take(share) for share in slices(len(pages), -(-len(pages) // threads))]
-        return count(Pages.joined(each(count, shares, threads)))
+    keys = np.flatnonzero(~are_tables)
+    threads = min(options.thread_count, int(pages.size[keys].sum()) // (8 * sizes.SLICE), len(keys))
+    if threads > 1:  # They share a very large bucket.
+        shares = [pages.take(keys[share]) for share in slices(len(keys), -(-len(keys) // threads))]
+        pages = Pages.joined([pages.take(are_tables), *each(count, shares, threads)])
     return count(pages)

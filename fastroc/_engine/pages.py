@@ -157,10 +157,8 @@ class Pages:
         gathered = Arena.empty(layout, int(targets[-1]), room)
         targets -= self.size
         for arena, own in parts:
-            start, size = self.start[own], self.size[own]
-            if arena.is_on_disk:
-                first = start.min()
-                arena, start = arena.part(first, (start + size).max()), start - first
+            size = self.size[own]
+            arena, start = readable(arena, self.start[own], size)
             if layout_of(*arena) != layout:
                 arena, start = _widened(arena, start, size, layout)
             for column, target in zip(arena, gathered, strict=True):
@@ -193,6 +191,14 @@ def _resident_bytes(arena: Arena | Table) -> int:
 def _widest(layouts: Sequence[Layout]) -> Layout:
     """Layouts of one store differ only in whether ties were collapsed, which gives rows more masses."""
     return layouts[0] if len(layouts) == 1 else max(layouts, key=row_bytes)
+
+
+def readable(arena: Arena, start: Array, size: Array) -> tuple[Arena, Array]:
+    """An arena in memory that has some stretches of this one, and where they start in it."""
+    if not arena.is_on_disk:
+        return arena, start
+    first = start.min()
+    return arena.part(first, (start + size).max()), start - first
 
 
 def _widened(arena: Arena, start: Array, size: Array, layout: Layout) -> tuple[Arena, Array]:

@@ -102,7 +102,7 @@ class Store:
         self.most_waiting = sizes.SMALL
         self.outer_codes: list[int] = []
         """Among them are the least and the greatest code that this object has scattered, if rows have no groups."""
-        self._is_settled = True
+        self._is_settled, self._owner = True, object()
         self._adding, self._keeping = threading.Lock(), threading.Lock()
 
     def _start_from(self, stored: Stored) -> None:
@@ -213,7 +213,7 @@ class Store:
         """Bring the rows in memory within so many bytes. No other thread may keep pages meanwhile."""
         resident = [pages for pages in self._pages if not pages.is_on_disk]
         self._pages, self._space = tuple(pages for pages in self._pages if pages.is_on_disk), None
-        self._pages += tuple(tidied(resident, self.options, allowance, self._spill_file))
+        self._pages += tuple(tidied(resident, self.options, allowance, self._spill_file, self._owner))
         self._tidy_bytes, self._fresh_bytes = sum([pages.nbytes for pages in self._pages]), 0
 
     def _spill_file(self) -> SpillFile:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
+from .._base.types import Array
 from .._options import Options
 from . import sizes
 from .arena import Arena
-from .block import Block, collapse
+from .block import Block, changes, collapse
 from .dense import are_dense, counted
 from .pages import MIXED, Buckets, Pages, by_group
 from .scatter import Lot, own_arena, scatter
@@ -19,35 +21,47 @@ from .spill import SpillFile
 from .threads import each
 
 _PROBES = 3
+_STRETCH_BITS = 2
 
 
-def tidied(resident: list[Pages], options: Options, allowance: int, file: Callable[[], SpillFile]) -> list[Pages]:
+def tidied(
+    resident: list[Pages], options: Options, allowance: int, file: Callable[[], SpillFile], owner: object
+) -> list[Pages]:
     """The same rows in about `allowance` bytes of memory at most. The list is emptied, to free old tables early."""
     total = sum([pages.nbytes for pages in resident])
     lot_rows, dense, sparse = sizes.lot_rows(options), [], list[Pages]()
     for pages in by_group(resident):
         buckets = Buckets.of(pages)
         is_dense = are_dense(buckets)
-        for bucket in np.flatnonzero(is_dense).tolist():
-            own = buckets.part(bucket, bucket + 1).pages
-            table_bytes = max(2 * int(buckets.high[bucket] - buckets.low[bucket]), (own.memory * own.are_tables).max())
+        for start, stop in _dense_stretches(buckets, is_dense):
+            own = buckets.part(start, stop).pages
+            width = int(buckets.high[stop - 1] - buckets.low[start])
+            table_bytes = max(2 * width, int(own.memory[own.are_tables].sum()))
             if table_bytes <= allowance:
                 allowance -= table_bytes
                 dense.append(own)
             else:
-                is_dense[bucket] = False
+                is_dense[start:stop] = False
         sparse += buckets.pages.take(~buckets.for_pages(is_dense)).lots(lot_rows)
     sparse_bytes, left = sum([lot.nbytes for lot in sparse]), _share_left_by_collapsing(sparse)
     collapses = left < 0.5
     spills = sparse_bytes * (left if collapses else 1) > allowance
     if not spills and not collapses and 4 * sparse_bytes > 3 * total:  # Copying would gain little.
         return resident
-    jobs = [partial(counted, pages, options) for pages in dense]
+    jobs = [partial(counted, pages, options, owner) for pages in dense]
     jobs += [partial(_rewritten, lot, collapses, file() if spills else None) for lot in sparse]
     pages = own = buckets = None  # type: ignore[assignment]
     for holds_old_pages in resident, dense, sparse:
         holds_old_pages.clear()
     return each(lambda job: job(), (jobs.pop() for _ in range(len(jobs))), options.thread_count)
+
+
+def _dense_stretches(buckets: Buckets, is_dense: Array) -> list[tuple[int, int]]:
+    """Dense buckets that touch are counted a few at a time, since many short calls would have threads wait."""
+    is_apart = np.append(True, buckets.low[1:] - buckets.high[:-1] > 1)
+    is_first = is_apart | changes(is_dense) | changes(buckets.low >> (sizes.TABLE_BITS + _STRETCH_BITS))
+    ends = [*np.flatnonzero(is_first).tolist(), len(is_dense)]
+    return [(start, stop) for start, stop in pairwise(ends) if is_dense[start]]
 
 
 def _collapsed(lot: Pages) -> Block:
