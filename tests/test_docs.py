@@ -111,7 +111,7 @@ def test_the_architecture_page_lists_the_calls_as_they_nest(tmp_path):
             names = [("/".join(Path(code.co_filename).parts[-2:]), code.co_qualname.split(">.")[-1]) for code in codes]
             stacks.add((names[0], frozenset(names)))
 
-    as_a_long_file = TINY | {"SMALL": 1000, "PIECE": 100, "TILE": 1024}  # There are then several runs and pieces.
+    as_a_long_file = TINY | {"SMALL": 100, "LOT": 100, "PIECE": 100, "TILE": 1024}  # It then has several pieces.
     for sizes in {}, as_a_long_file:
         with shrunk(sizes):
             fastroc.evaluate("y", "s", data=tmp_path / "x.parquet", threads=1).to_dict()  # Loads the kernels.

@@ -1,6 +1,7 @@
 """Inside other programs: threads, child processes, a broken kernel cache, Ctrl-C, and no side effects."""
 
 import os
+import platform
 import shutil
 import signal
 import subprocess
@@ -201,6 +202,46 @@ def test_silence_and_no_global_setting_changed(tmp_path):
         assert sorted(os.listdir()) == ["a.parquet", "state"]
     """
     assert run_python(code, tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}) == ""
+
+
+@pytest.mark.slow
+def test_another_thread_may_refill_the_arrays_during_a_call():
+    code = """
+        import contextlib, threading, warnings, numpy as np, fastroc
+        warnings.simplefilter("ignore")
+        rng, rows = np.random.default_rng(0), 300_000
+        fills = [(rng.normal(size=rows) * 1e20**i + 1, rng.integers(0, 3 * 7**i, rows)) for i in range(2)]
+        y, s, g = rng.random(rows) < 0.3, np.ones(rows, "f4"), np.zeros(rows, int)
+        def refill():
+            while True:
+                for s[:], g[:] in *fills, (0.5, 1):
+                    pass
+        threading.Thread(target=refill, daemon=True).start()
+        for _ in range(30):
+            assert 0 <= fastroc.roc_auc(y, s) <= 1
+            assert fastroc.evaluate(y, s, by=g).overall.rows == rows
+            assert 0 <= fastroc.compare(y, {"a": s, "b": s})["a"].estimate <= 1
+            with contextlib.suppress(fastroc.InputError):
+                fastroc.confusion_matrix(g, g)
+        print("done")
+    """
+    assert run_python(code) == "done"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="this asks glibc")
+def test_importing_leaves_the_allocator_as_it_was():
+    """Freeing a large block raises the size from which glibc maps blocks, for the whole process."""
+    code = """
+        import ctypes, importlib, numba, numpy as np
+        libc = ctypes.CDLL(None)
+        libc.malloc.restype = ctypes.c_void_p
+        for name in "fastroc", "fastroc._engine.ordered":
+            importlib.import_module(name)
+        blocks = [libc.malloc(4 << 20) for _ in range(4)]
+        print([block % 4096 for block in blocks])
+    """
+    assert run_python(code) == "[16, 16, 16, 16]"  # A mapped block starts a page, after its header.
 
 
 def test_a_caller_who_makes_every_float_warning_an_error():

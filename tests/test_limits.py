@@ -101,6 +101,15 @@ def test_counts_stay_exact_past_32_bits(tmp_path):
         assert own.update([1], [9]).result().positives == (once.positives << 34) + 1
 
 
+def test_merging_past_63_bits_is_refused():
+    accumulator = fastroc.Accumulator().update([0, 1, 0, 1], [1, 2, 2, 3])
+    for _ in range(60):
+        doubled(accumulator)
+    with refused("2**63"):
+        doubled(accumulator)
+    assert (accumulator.result().rows, accumulator.result().auc) == (2**62, 7 / 8)
+
+
 @pytest.mark.parametrize("label", [0, 1])
 def test_one_row_against_billions(label):
     accumulator = fastroc.Accumulator().update([label] * 3, [1, 3, 4])

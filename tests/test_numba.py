@@ -36,6 +36,7 @@ CACHING = [
     "core.caching",
     "CompileResultCacheImpl",
     "get_cache_path",
+    "_locator_classes",
     "load_overload",
     "save_overload",
     "check_cachable",
@@ -75,6 +76,18 @@ def test_the_installed_numba_needs_no_fallback_and_a_cached_kernel_no_compiler(t
     """
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75 0 True"
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75 0 False"
+
+
+def test_a_cache_that_has_become_read_only_is_still_read(tmp_path):
+    assert run("print(small_auc(load_jit()))", NUMBA_CACHE_DIR=tmp_path) == "0.75"
+    code = """
+        import tempfile
+        def refuse(*_, **__):  # Permissions do not bind root. Numba tries a folder with a temporary file.
+            raise PermissionError
+        tempfile.TemporaryFile = refuse
+        print(small_auc(load_jit()), "numba.np.linalg" in sys.modules)
+    """
+    assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0.75 False"
 
 
 def test_each_private_name_may_be_gone(tmp_path):

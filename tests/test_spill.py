@@ -16,7 +16,7 @@ import pytest
 from helpers import ROOT, assert_same, python, refused, run_python, sample, true_auc
 
 import fastroc
-from fastroc._base.containers import memory_limits
+from fastroc._base.containers import cpu_quotas, memory_limits
 from fastroc._base.memory import parse_size
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="spill files are found through /proc")
@@ -241,10 +241,51 @@ def test_bad_sizes(size):
     ],
 )
 def test_container_limits(tmp_path, groups, files, least):
+    assert min(memory_limits(container(tmp_path, groups, files)), default=None) == least
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores"),
+    [
+        ("0::/pod/box", {"pod/box/cpu.max": "max 100000", "pod/cpu.max": "150000 100000"}, [2]),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": 50_000, "cpu/cpu.cfs_period_us": 100_000}, [1]),
+        ("3:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100_000}, []),
+    ],
+)
+def test_container_quotas(tmp_path, groups, files, cores):
+    assert cpu_quotas(container(tmp_path, groups, files)) == cores
+
+
+def container(root, groups, files):
     for name, text in {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{k}": v for k, v in files.items()}}.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"{text}\n")
-    assert min(memory_limits(tmp_path), default=None) == least
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(f"{text}\n")
+    return root
+
+
+MANY_THREADS = {
+    "csv": "fastroc.roc_auc('y', 's', data=sys.argv[1], **options)",
+    "bootstrap": "fastroc.bootstrap(y[:400_000], s[:400_000], resamples=200, **options)",
+    "binned groups": "fastroc.BinnedAccumulator(**options).update(y, s, by=g).result().mean()",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", MANY_THREADS.values(), ids=MANY_THREADS)
+def test_memory_follows_the_limit_and_not_the_threads(tmp_path, call):
+    code = f"""
+        import sys, tracemalloc, numpy as np, pyarrow as pa, pyarrow.csv, fastroc
+        rng, rows, options = np.random.default_rng(0), 6_000_000, dict(memory_limit="50MB", threads=64)
+        y, s, g = rng.random(rows) < 0.3, rng.random(rows, "f4"), rng.integers(0, 1000, rows)
+        if "argv" in {call!r}:
+            pa.csv.write_csv(pa.table(dict(y=y, s=s)), sys.argv[1])
+        {call}  # Kernels take memory to compile.
+        tracemalloc.start()
+        {call}
+        print(tracemalloc.get_traced_memory()[1], pa.default_memory_pool().max_memory())
+    """
+    own, arrow = map(int, run_python(code, tmp_path / "a.csv").split())
+    assert own < 60e6 and arrow < 50e6
 
 
 @pytest.mark.slow

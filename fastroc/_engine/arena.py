@@ -74,6 +74,9 @@ class Space:
             arena, start = self._open.get(layout, (None, 0))
             if arena is None or start + size > len(arena.keys):
                 most = min(self._limit // 24, _LARGEST_ARENA) // row_bytes(layout)
-                arena, start = Arena.empty(layout, max(size, min(max(expected, _GROWTH * start), most))), 0
+                claims = min(
+                    -(-max(expected, _GROWTH * start) // size), most // size
+                )  # Later ones are likely as large.
+                arena, start = Arena.empty(layout, max(claims, 1) * (size + 1)), 0
             self._open[layout] = arena, start + size
         return arena, start

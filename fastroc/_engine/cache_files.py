@@ -3,6 +3,7 @@
 import hashlib
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -19,33 +20,36 @@ class CacheFiles:
     """One kernel's files: one for each variant, and no index, so that processes that compile at once cannot disagree.
 
     A file starts with a checksum of its payload and of `stamp`, which stands for all that the code was made from.
+    Files are looked for in each folder, and written to the last.
     """
 
-    def __init__(self, folder: str, name: str, stamp: object) -> None:
-        self._folder = Path(folder)
+    def __init__(self, folders: list[str], name: str, stamp: object) -> None:
+        self._folders = list(map(Path, folders))
         self._name = name
         self._stamp = repr(stamp).encode()
 
     def read(self, variant: object) -> bytes:
         """The payload that was written for a variant. Raises OSError if it is missing, damaged or out of date."""
-        path = self._path(variant)
-        content = path.read_bytes()
-        payload = content[_CHECKSUM_BYTES:]
-        if content[:_CHECKSUM_BYTES] != self._checksum(payload):
-            raise OSError(f"{path} is damaged or out of date")
-        return payload
+        for folder in self._folders:
+            with suppress(OSError):
+                content = (folder / self._file_name(variant)).read_bytes()
+                payload = content[_CHECKSUM_BYTES:]
+                if content[:_CHECKSUM_BYTES] == self._checksum(payload):
+                    return payload
+        raise OSError(f"{self._name} has no usable file")
 
     def write(self, variant: object, payload: bytes) -> None:
         """Replace a variant's file in one step, so that no reader sees half of it."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
-            draft = Path(folder, "draft")
+        folder = self._folders[-1]
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            draft = Path(scratch, "draft")
             draft.write_bytes(self._checksum(payload) + payload)
-            draft.replace(self._path(variant))
+            draft.replace(folder / self._file_name(variant))
 
-    def _path(self, variant: object) -> Path:
+    def _file_name(self, variant: object) -> str:
         digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:20]
-        return self._folder / f"{self._name}.{sys.implementation.cache_tag}.{digest}.nbc"
+        return f"{self._name}.{sys.implementation.cache_tag}.{digest}.nbc"
 
     def _checksum(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._stamp + payload).digest()

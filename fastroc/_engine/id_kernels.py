@@ -46,8 +46,8 @@ def look_up_range(values: Array, least: Array, size: int, ids: Array) -> bool:
     """Write the ids, 1 to `size`, of the values from `least[0]` on. Returns whether there are no other values."""
     farthest = U(0)
     for i in range(len(values)):
-        farthest = max(farthest, values[i] - least[0])
-        ids[i] = values[i] - least[0] + ONE
+        offset = values[i] - least[0]
+        farthest, ids[i] = max(farthest, offset), offset + ONE
     return farthest < U(size)  # type: ignore[return-value]
 
 

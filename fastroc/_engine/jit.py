@@ -171,10 +171,18 @@ class _Cache:
 
         if function.__closure__:
             raise ValueError("the code of a closure depends on more than its source")
-        self._packer = CompileResultCacheImpl(function)
-        self.cache_path = self._packer.locator.get_cache_path()
-        stamp = numba.__version__, source_digest(__file__), source_digest(function.__code__.co_filename)
-        self._files = CacheFiles(self.cache_path, f"{function.__module__}.{function.__name__}", stamp)
+        source = function.__code__.co_filename
+        # Numba takes the first folder that it can write. A container's build may have filled one that is now read-only.
+        first_choice = CompileResultCacheImpl._locator_classes[0 if numba.config.CACHE_DIR else 1](function, source)
+        folders = [first_choice.get_cache_path()]
+        try:
+            self._packer = CompileResultCacheImpl(function)
+            folders.append(self._packer.locator.get_cache_path())
+        except RuntimeError:  # It can write none.
+            self._packer = object.__new__(CompileResultCacheImpl)
+        self.cache_path = folders[-1]
+        stamp = numba.__version__, source_digest(__file__), source_digest(source)
+        self._files = CacheFiles(folders, f"{function.__module__}.{function.__name__}", stamp)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel for these types, or None."""

@@ -22,7 +22,8 @@ from .scratch import Room
 MIXED = -1
 """Stands for the group of pages that were scattered by group. Their bounds are then of groups, and not of codes."""
 
-_PAGE_BYTES = 40
+_PAGE_BYTES = 120
+"""A page's entry, and the two copies of it that it takes to form buckets."""
 _PADDING_BYTES = 192
 
 
@@ -162,7 +163,7 @@ class Pages:
             if layout_of(*arena) != layout:
                 arena, start = _widened(arena, start, size, layout)
             for column, target in zip(arena, gathered, strict=True):
-                if target is not None:
+                if column is not None and target is not None:
                     copy_rows(column, start, size, target, targets[own])
         return gathered
 

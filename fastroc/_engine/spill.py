@@ -40,7 +40,9 @@ class SpillFile:
     def moved(self, pages: Pages) -> Pages:
         """The same pages on disk. They must have one arena, which is all theirs."""
         [arena] = pages.arenas
-        return replace(pages, arenas=[Arena(*[None if column is None else self._write(column) for column in arena])])
+        assert isinstance(arena, Arena)
+        columns: list[Any] = [None if column is None else self._write(column) for column in arena]
+        return replace(pages, arenas=[Arena(*columns)])
 
     def _write(self, array: Array) -> Any:
         data = np.ascontiguousarray(array).data.cast("B")

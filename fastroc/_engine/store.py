@@ -1,7 +1,7 @@
 """The rows of a state, kept within its memory limit.
 
-Two fifths of the limit are for the rows that are kept and what each group needs, one for fresh rows, and the rest for
-the threads' work.
+Two fifths of the limit are for the rows that are kept and what each group needs, a sixth for fresh rows, and the rest
+for the threads' work.
 """
 
 import os
@@ -206,7 +206,7 @@ class Store:
             self._pages += tuple(pages)
             self._fresh_bytes, self._is_settled = self._fresh_bytes + nbytes, False
             # Tidying may copy all that is kept, so it waits until that has doubled.
-            if tidies and self._fresh_bytes > min(max(sizes.FRESH, self._tidy_bytes), self.options.limit // 5):
+            if tidies and self._fresh_bytes > min(max(sizes.FRESH, self._tidy_bytes), self.options.limit // 6):
                 self.tidy(2 * self.options.limit // 5 - self.reserved)
 
     def tidy(self, allowance: int) -> None:

@@ -19,7 +19,10 @@ class Draft:
 
     def __init__(self, state: State) -> None:
         self.summary = summary = state.summary
-        self.store = Store(summary.options, state.stored)
+        options = summary.options
+        if summary.bins is not None and summary.groups is not None:  # A fit holds the rows up to three times.
+            options = replace(options, memory_limit=options.limit // 3 + 1)
+        self.store = Store(options, state.stored)
         self._binner = None if summary.bins is None else Binner(summary.bins, self.store, summary.groups is not None)
         if summary.groups is not None:
             self.store.reserved = group_bytes(summary.groups)
