@@ -87,9 +87,8 @@ def many_results(rows=400):
 
     for name, scores in columns.items():
         record(name, fastroc.evaluate(labels, scores, threads=2))
-    # Scores on a narrow grid are counted without a hash, and the one that is far from it is set aside.
-    on_grid = np.append(rng.integers(128, 228, 1100) * rng.choice([-1, 1], 1100), 4096).astype("float32")
-    record("on a grid", fastroc.evaluate(np.resize(labels, len(on_grid)), on_grid))
+    losses = fastroc.evaluate(labels, rng.random(rows, "float32"))
+    sums["losses"] = [losses.log_loss, losses.brier]
     scores, others = columns["float32"], columns["float16"]
     record("lower", fastroc.evaluate(labels.astype("int64"), scores, direction="lower"))
     for name in "float32", "float64":

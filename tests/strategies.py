@@ -43,6 +43,7 @@ TINY = {
     "DISK_PAGE": 1,
     "FEW": 2,
     "FAN_BITS": 1,
+    "CURSOR_BITS": 3,
     "ROWS_A_TIE": 1,
     "SAMPLE": 5,
     "FRESH": 64,
@@ -51,6 +52,7 @@ TINY = {
 tiny_sizes = st.just(TINY) | st.fixed_dictionaries(
     {name: st.sampled_from([3, 1, 2, 5, 9, 64]) for name in TINY}
     | {"FAN_BITS": st.sampled_from([1, 2, 10]), "TABLE_BITS": st.sampled_from([1, 3, 18])}
+    | {"CURSOR_BITS": st.sampled_from([1, 3, 17])}
 )
 any_sizes = tiny_sizes | st.just({})
 

@@ -10,6 +10,7 @@ import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
+from helpers import true_auc
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import (
@@ -66,6 +67,44 @@ def test_oracle_agrees_on_groups(case, data, sizes):
             check(result, case.take([i for i, own in enumerate(case.groups) if own == key]))
 
 
+@given(
+    case=cases(COMMON, [None, DYADIC], st.sampled_from([0, 0, 0, 1, -5, 2**62, 977, None])),
+    data=st.data(),
+    sizes=tiny_sizes,
+    limit=st.sampled_from([None, 1, 900, 9000]),
+)
+def test_oracle_agrees_on_groups_that_are_scattered_by_key(case, data, sizes, limit):
+    parts = [part.columns() for part in data.draw(batches(case))]
+    parts = [{name: column for name, column in part.items() if column is not None} for part in parts]
+    roles = {"by": "by", "weight": case.weights and "weight", "direction": case.direction}
+    with shrunk(sizes | {"FEW_GROUPS": 0, "SMALL": 1}):
+        groups = fastroc.evaluate("label", "score", data=parts, memory_limit=limit, **roles)
+        check(groups.overall, case)
+        assert set(groups) >= {
+            key for key, weight in zip(case.groups, case.weights or [1] * 99, strict=False) if weight
+        }
+        for key, result in groups.items():
+            if result.rows:
+                check(result, case.take([i for i, own in enumerate(case.groups) if own == key]))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_numpy_agrees_when_a_stream_is_counted_into_the_same_tables(seed):
+    """The range wanders, so tables grow, split and spill between one tidying and the next."""
+    rng = np.random.default_rng(seed)
+    starts, widths = rng.integers(0, 40, 60), rng.choice([3, 20, 70], 60)
+    scores = [
+        np.append(rng.integers(start, start + width, 400), 200) for start, width in zip(starts, widths, strict=True)
+    ]
+    parts = [{"y": rng.random(len(own)) < own % 7 / 7, "s": own.astype("i4")} for own in scores]
+    sizes = {"SMALL": 1, "ROWS_A_TIE": 999, "SLICE": 20, "SORT": int(rng.choice([2, 9])), "FRESH": 1}
+    with shrunk(sizes | {"TABLE_BITS": int(rng.choice([2, 4]))}):
+        result = fastroc.evaluate("y", "s", data=parts, memory_limit=int(rng.choice([3e3, 3e4, 1e8])), threads=2)
+        found = result.rows, result.auc
+    labels, scores = (np.concatenate([part[name] for part in parts]) for name in "ys")
+    assert found == (len(labels), true_auc(labels, scores))
+
+
 MIXES = [FLOATS, ("int8", "uint32", "int64", "bool"), ("uint8", "uint64", "bool"), ("int32", "uint32", *FLOATS)]
 
 
@@ -92,7 +131,7 @@ def test_oracle_agrees_on_types_mixed_between_batches(data, kinds, sizes, direct
 @pytest.mark.parametrize("strays", [0, 40, 6000])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_oracle_agrees_when_ties_are_counted(pool, strays, threads):
-    """Every third row is sampled, so the strays come as a surprise."""
+    """The strays come in some batches alone."""
     rng = np.random.default_rng(0)
     labels, scores = rng.random(9000) < 0.4, rng.choice(pool, 9000)
     scores[np.flatnonzero(np.arange(9000) % 3)[:strays]] = np.arange(strays)

@@ -154,7 +154,7 @@ def test_a_fork_while_a_kernel_compiles_without_numbas_lock(tmp_path):
     assert run(code, NUMBA_CACHE_DIR=tmp_path) == "0"
 
 
-SIZES = {"usual": {}, "tiny": TINY, "small": dict.fromkeys(TINY, 64) | {"FEW": 2, "FAN_BITS": 3}}
+SIZES = {"usual": {}, "tiny": TINY, "small": dict.fromkeys(TINY, 64) | {"FEW": 2, "FAN_BITS": 3, "CURSOR_BITS": 5}}
 
 
 def results_by_size():

@@ -128,7 +128,8 @@ def are_dense(buckets: Buckets) -> Array:
         return np.zeros(len(widths), bool)
     key_bytes = buckets.size * pages.scale.key_dtype.itemsize
     is_large = buckets.size >= sizes.SORT  # A table for each small bucket would cost more calls than it saves.
-    return np.asarray(is_large & (widths >> sizes.TABLE_BITS == 0) & (2 * widths.view(np.int64) < key_bytes))
+    is_narrow = buckets.low >> sizes.TABLE_BITS == buckets.high >> sizes.TABLE_BITS
+    return np.asarray(is_large & is_narrow & (2 * widths.view(np.int64) < key_bytes))
 
 
 def _own_table(pages: Pages, owner: object, size: int) -> Array | None:

@@ -116,9 +116,13 @@ class Pages:
 
     @property
     def sorted_bytes(self) -> int:
-        """About the memory that the rows take once they are gathered."""
+        """What to set aside for the rows once they are gathered."""
+        return self.gathered_bytes + _PADDING_BYTES
+
+    @property
+    def gathered_bytes(self) -> int:
         layouts = [layout_of(*arena) for arena in self.arenas if isinstance(arena, Arena)]
-        return int(self.size.sum()) * (row_bytes(_widest(layouts)) if layouts else 1) + _PADDING_BYTES
+        return int(self.size.sum()) * (row_bytes(_widest(layouts)) if layouts else 1)
 
     @property
     def is_on_disk(self) -> bool:

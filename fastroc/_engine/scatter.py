@@ -29,7 +29,6 @@ KEY_HASH = 0x9E3779B97F4A7C15
 
 _GRID_SHIFTS = {4: 18, 8: 47}
 """By the bytes of a code: the bits below a 32nd of a float's power of two. No page of codes is wider."""
-_MOST_CELL_BITS = 17
 
 
 class Lot(NamedTuple):
@@ -99,7 +98,7 @@ def scatter(lot: Lot, claim: Claim, fan_bits: int, widest_bits: int = 63, places
     range_bits = (most - least).bit_length()
     if lot.groups is None:
         widest_bits = min(widest_bits, _GRID_SHIFTS[values.itemsize])
-    shift = max(min(range_bits - fan_bits, widest_bits), range_bits - _MOST_CELL_BITS, 0)
+    shift = max(min(range_bits - fan_bits, widest_bits), range_bits - sizes.CURSOR_BITS, 0)
     arena, start = claim(layout_of(lot.codes, lot.groups, lot.masses), size)
     target = arena.part(start, start + size)
     with Scratch() as scratch:

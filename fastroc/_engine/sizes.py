@@ -17,6 +17,9 @@ LOT = 1 << 18
 FAN_BITS = 10
 """A lot is scattered into about two to this power pages."""
 
+CURSOR_BITS = 17
+"""A lot's range is cut into at most about two to this power cells, of which those with rows become pages."""
+
 TABLE_BITS = 18
 """A count table spans at most two to this power codes, so that it stays in the cache."""
 

@@ -74,7 +74,8 @@ def _share_left_by_collapsing(lots: list[Pages]) -> float:
     if arena is None or (isinstance(arena, Arena) and arena.segments is not None and arena.segments.itemsize == 8):
         return 1.0
     probed = [lots[i] for i in {len(lots) * (2 * probe + 1) // (2 * _PROBES) for probe in range(_PROBES)}]
-    return sum([_collapsed(lot).nbytes for lot in probed]) / sum([lot.sorted_bytes for lot in probed])
+    left = [array.nbytes for lot in probed for array in _collapsed(lot)[2:] if array is not None]  # Keys and masses.
+    return sum(left) / sum([lot.gathered_bytes for lot in probed])
 
 
 def _rewritten(pages: Pages, collapses: bool, file: SpillFile | None) -> Pages:
