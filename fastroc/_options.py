@@ -3,19 +3,19 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from inspect import Parameter, signature
-from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, get_args
+from typing import Any, Literal, SupportsIndex, TypedDict, get_args
 
 from ._base.checks import choose, refuse_unknown_options, whole_number
 from ._base.cores import thread_count
-from ._base.lazy import lazy
 from ._base.memory import default_limit, parse_size
 from ._base.text import shown
 from .errors import InputError
 
-Direction: TypeAlias = Literal["higher", "lower"]
-Missing: TypeAlias = Literal["raise", "drop"]
-WeightKind: TypeAlias = Literal["sampling", "frequency"]
+type Direction = Literal["higher", "lower"]
+type Missing = Literal["raise", "drop"]
+type WeightKind = Literal["sampling", "frequency"]
 
 MOST_THREADS = 4096
 _THREAD_BYTES = 48_000_000
@@ -90,7 +90,7 @@ class Options:
         """Whether low scores point to the positive class."""
         return self.direction == "lower"
 
-    @lazy
+    @cached_property
     def changed(self) -> frozenset[str]:
         """The names of the options that do not have their defaults."""
         return frozenset(name for name, default in _DEFAULT_VALUES.items() if getattr(self, name) != default)
@@ -98,9 +98,9 @@ class Options:
 
 _DEFAULT_VALUES = {field.name: field.default for field in fields(Options)}
 _CHOICES = {
-    "direction": get_args(Direction),
-    "missing": get_args(Missing),
-    "weight_kind": (None, *get_args(WeightKind)),
+    "direction": get_args(Direction.__value__),
+    "missing": get_args(Missing.__value__),
+    "weight_kind": (None, *get_args(WeightKind.__value__)),
 }
 DEFAULTS = Options()
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack, cast, overload
+from typing import Any, Self, Unpack, cast, overload
 
 from .._base.text import shown
 from .._base.types import Array, ColumnLike
@@ -24,15 +24,8 @@ from .._state.merging import merged
 from .._state.state import ColumnNames, State, Summary, group_bytes
 from ..errors import InputError
 
-if TYPE_CHECKING:
-    import typing_extensions
 
-    Result = typing_extensions.TypeVar("Result", bound=Evaluation | Groups, default=Evaluation, covariant=True)
-else:
-    Result = TypeVar("Result", covariant=True)  # Python 3.11 has no defaults for type variables.
-
-
-class Accumulator(Generic[Result]):
+class Accumulator[Result: Evaluation | Groups = Evaluation]:
     """Gathers rows exactly, in 4 or 8 bytes a row, and spills to disk past `memory_limit`.
 
     An update or a merge that fails leaves it as it was. One thread at a time may use it.
@@ -55,7 +48,7 @@ class Accumulator(Generic[Result]):
     ) -> None: ...
     @overload
     def __init__(
-        self: "Accumulator[Groups]",
+        self: Accumulator[Groups],
         *,
         weight: ColumnLike | None = None,
         by: ColumnLike,
@@ -112,7 +105,7 @@ class Accumulator(Generic[Result]):
         self._state = updated
         return self
 
-    def merge(self, other: "Accumulator[Any]") -> Self:
+    def merge(self, other: Accumulator[Any]) -> Self:
         """Add the rows of another accumulator, which stays as it is. Rows that are counted already are refused."""
         if not isinstance(other, Accumulator):
             raise InputError(
@@ -138,7 +131,7 @@ class Accumulator(Generic[Result]):
         save(self._state, path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], **options: Unpack[ScoreOptions]) -> "Accumulator[Result]":
+    def load(cls, path: str | os.PathLike[str], **options: Unpack[ScoreOptions]) -> Accumulator[Result]:
         """Read a saved state. `options` are those that it does not record, such as `memory_limit` and `threads`.
 
         To a type checker, a grouped state is loaded with `Accumulator[Groups].load`.
@@ -170,7 +163,7 @@ class Accumulator(Generic[Result]):
         weight: str | None = None,
         by: None = None,
         **options: Unpack[ScoreOptions],
-    ) -> "Accumulator[Result]": ...
+    ) -> Accumulator[Result]: ...
     @overload
     @classmethod
     def resume(
@@ -182,7 +175,7 @@ class Accumulator(Generic[Result]):
         weight: str | None = None,
         by: str | Sequence[str],
         **options: Unpack[ScoreOptions],
-    ) -> "Accumulator[Groups]": ...
+    ) -> Accumulator[Groups]: ...
     @classmethod
     def resume(
         cls,
@@ -193,7 +186,7 @@ class Accumulator(Generic[Result]):
         weight: str | None = None,
         by: str | Sequence[str] | None = None,
         **options: Unpack[ScoreOptions],
-    ) -> "Accumulator[Any]":
+    ) -> Accumulator[Any]:
         """Go on from a saved state, and add more states and files of predictions to it.
 
         Args:
@@ -245,7 +238,7 @@ class Accumulator(Generic[Result]):
         return f"{type(self).__name__}({contents})"
 
 
-class BinnedAccumulator(Accumulator[Result]):
+class BinnedAccumulator[Result: Evaluation | Groups = Evaluation](Accumulator[Result]):
     """An `Accumulator` in fixed memory, for training loops and monitors. Its result has `auc_bounds`.
 
     Args:
@@ -267,7 +260,7 @@ class BinnedAccumulator(Accumulator[Result]):
     ) -> None: ...
     @overload
     def __init__(
-        self: "BinnedAccumulator[Groups]",
+        self: BinnedAccumulator[Groups],
         thresholds: float | Sequence[float] | Array | None = None,
         *,
         bins: int = 65536,

@@ -173,5 +173,5 @@ def _gain(values: list[Any]) -> float:
     """The first model's value, less the baseline's if there is one."""
     try:
         return float(values[0]) - (float(values[1]) if len(values) == 2 else 0.0)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"the metric must give one number, and gave {shown(values[0])}") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Sized
 from functools import partial
-from typing import Any, Literal, NamedTuple, TypeAlias, Unpack, get_args, overload
+from typing import Any, Literal, NamedTuple, Unpack, get_args, overload
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from .._stats.class_problems import ClassSink, Problems
 from .._stats.sums import SumTable
 from ..errors import InputError
 
-Scheme: TypeAlias = Literal["ovr", "ovo"]
+type Scheme = Literal["ovr", "ovo"]
 
 _UNNAMED = "\0"
 """A stem for columns without names, with which no name of the user's starts."""
@@ -84,7 +84,7 @@ def evaluate_classes(
     >>> evaluate_classes([0, 1, 2], [[0.7, 0.2, 0.1], [0.3, 0.4, 0.3], [0.2, 0.5, 0.3]]).mean()
     0.75
     """
-    choose("scheme", scheme, *get_args(Scheme))
+    choose("scheme", scheme, *get_args(Scheme.__value__))
     checked_options = parse_options(evaluate_classes, options, ScoreOptions)
     are_names, are_pairs, weighted = data is not None, scheme == "ovo", weight is not None
     label_columns, score_columns, score_classes = _arguments(label, scores, classes, are_names, checked_options)

@@ -164,7 +164,7 @@ class CurvePoints(NamedTuple):
         """The scores of a range of points, as float64."""
         return self.scale.floats(self.codes[start:stop])
 
-    def thinned(self, first: int, even_steps: bool) -> "CurvePoints":
+    def thinned(self, first: int, even_steps: bool) -> CurvePoints:
         """Drop the points that add nothing to a plot. This works in place, so use the result alone afterwards.
 
         Args:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
@@ -10,7 +10,7 @@ from .._readers.batch import Request
 from .._readers.source import Source
 from .._state.state import State
 
-Handle: TypeAlias = Any
+type Handle = Any
 """A value wherever the back end holds it: the value itself in this process, and a future on a cluster."""
 
 

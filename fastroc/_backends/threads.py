@@ -26,7 +26,7 @@ class ThreadsBackend:
         return OpenedPartition(partition)
 
     def map(self, function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        return list(map(partial(function, self._options), *arguments))
+        return list(map(partial(function, self._options), *arguments, strict=True))
 
     def collect(self, handles: Sequence[Any]) -> Iterable[Any]:
         return handles

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from math import isnan, nan
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _FIRST_BLURRED = 2**53
 """From here on, floats do not hold every integer."""
@@ -31,7 +29,7 @@ class Number(click.ParamType):  # type: ignore[type-arg]
         return number
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def _together[F: Callable[..., Any]](*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     """Several options as one decorator. --help lists them in this order."""
 
     def decorate(function: F) -> F:
@@ -42,7 +40,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def once(*names: str, **settings: Any) -> Callable[[F], F]:
+def once[F: Callable[..., Any]](*names: str, **settings: Any) -> Callable[[F], F]:
     """An option that may not be repeated, where Click would keep the last and drop the others."""
 
     def refuse_repeats(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:

@@ -1,14 +1,14 @@
 """Where scattered rows lie: in arenas, which are in memory or on disk, or in count tables."""
 
 import threading
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from .scratch import Room
 
-Layout: TypeAlias = tuple[Any, Any, Any]
+type Layout = tuple[Any, Any, Any]
 """The type of each column of an arena, or None where it lacks one. That of the masses has their number as its shape."""
 
 _LARGEST_ARENA = 1 << 27
@@ -33,11 +33,11 @@ class Arena(NamedTuple):
     masses: Array | None = None
 
     @classmethod
-    def empty(cls, layout: Layout, size: int, room: Room | None = None) -> "Arena":
+    def empty(cls, layout: Layout, size: int, room: Room | None = None) -> Arena:
         empty = np.empty if room is None else room.empty
         return cls(*[None if dtype is None else empty(size, dtype) for dtype in layout])  # type: ignore[arg-type]
 
-    def part(self, start: int, stop: int) -> "Arena":
+    def part(self, start: int, stop: int) -> Arena:
         """Some rows. Those of an arena on disk are read."""
         return Arena(*[None if column is None else column[start:stop] for column in self])  # type: ignore[arg-type]
 

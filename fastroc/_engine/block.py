@@ -8,13 +8,13 @@ float64 `[weight]`, or float64 `[weight, squared weight, rows]` once weighted ti
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 
-Position: TypeAlias = tuple[int, int]
+type Position = tuple[int, int]
 """(segment, key without its label): a place in the order of all keys. It is never inside a tie."""
 
 WEIGHT, SQUARE, ROWS = range(3)
@@ -29,10 +29,10 @@ class Rows(NamedTuple):
     groups: Array | None = None
     """32-bit ids or, for a store whose groups are yet to be numbered, the 64 bits of each row's key."""
 
-    def take(self, which: Any) -> "Rows":
+    def take(self, which: Any) -> Rows:
         return Rows(*(None if column is None else column[which] for column in self))  # type: ignore[arg-type]
 
-    def copy(self) -> "Rows":
+    def copy(self) -> Rows:
         return Rows(*[None if column is None else column.copy() for column in self])  # type: ignore[arg-type]
 
     @property
@@ -60,7 +60,7 @@ class Block(NamedTuple):
     def last(self) -> Position:
         return int(self.segments[-1]), int(self.keys[-1]) & ~1
 
-    def copy(self) -> "Block":
+    def copy(self) -> Block:
         return Block(*(None if array is None else array.copy() for array in self))  # type: ignore[arg-type]
 
     def before(self, position: Position) -> int:
@@ -72,7 +72,7 @@ class Block(NamedTuple):
             start += int(self.keys[start : self.offsets[i + 1]].searchsorted(self.keys.dtype.type(key)))
         return start
 
-    def part(self, start: int, stop: int) -> "Block":
+    def part(self, start: int, stop: int) -> Block:
         """The keys from `start` to `stop`, at least one."""
         i, j = self.offsets.searchsorted(start, "right") - 1, self.offsets.searchsorted(stop)
         offsets = self.offsets[i : j + 1] - start
@@ -80,7 +80,7 @@ class Block(NamedTuple):
         masses = None if self.masses is None else self.masses[start:stop]
         return Block(self.segments[i:j], offsets, self.keys[start:stop], masses)
 
-    def between(self, low: Position, high: Position) -> "Block | None":
+    def between(self, low: Position, high: Position) -> Block | None:
         """The keys from one position up to another, if there are any."""
         start, stop = self.before(low), self.before(high)
         return self.part(start, stop) if start < stop else None
@@ -88,7 +88,7 @@ class Block(NamedTuple):
     def key_segments(self) -> Array:
         return np.repeat(self.segments.astype(np.uint32), np.diff(self.offsets))
 
-    def in_group(self, group: int) -> "Block":
+    def in_group(self, group: int) -> Block:
         """Rows that have no groups, as those of one group."""
         return self._replace(segments=self.segments + 2 * group)
 

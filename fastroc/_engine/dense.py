@@ -69,7 +69,7 @@ class Counter:
         self.counts: Array = np.zeros(2 * (high - low + 1), np.uint8) if counts is None else counts
 
     @classmethod
-    def for_lot(cls, lot: Lot) -> "Counter | None":
+    def for_lot(cls, lot: Lot) -> Counter | None:
         """A table with some room for the lots after this one, if it is smaller than the lot's keys."""
         span = lot.most - lot.least + 1
         if lot.groups is not None or lot.masses is not None or 2 * span > lot.codes.nbytes:

@@ -43,7 +43,7 @@ class Ids:
         return self._table[1].nbytes + self.values.nbytes
 
     @classmethod
-    def of(cls, values: Array) -> "Ids":
+    def of(cls, values: Array) -> Ids:
         """Ids for distinct values, of which the first is not looked at. No table is made until one is looked up."""
         ids = cls()
         ids._table = 0, np.zeros(0, np.uint32), values, len(values)

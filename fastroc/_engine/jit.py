@@ -24,7 +24,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from types import FunctionType
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
@@ -33,15 +33,13 @@ from .._base.types import Array
 from .cache_files import CacheFiles, source_digest
 from .interpreted import interpreted
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _ORDINARY_OPTIONS = {"nogil": True, "error_model": "numpy"}
 # Kernels allocate nothing, so they run without Numba's reference counting: callers pass every buffer in.
 _KERNEL_TUNING = {"_nrt": False, "no_cfunc_wrapper": True}
 _STEP_TUNING = {**_KERNEL_TUNING, "no_cpython_wrapper": True, "forceinline": True}
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. An argument that is None compiles its branches away."""
     if _JIT_IS_DISABLED:
         return cast(F, interpreted(function))
@@ -53,12 +51,12 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
-def step(function: F) -> F:
+def step[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call. They must share its file, or their cache misses edits to it."""
     return cast(F, _compile(function, {}, _STEP_TUNING))
 
 
-def summing_step(function: F) -> F:
+def summing_step[F: Callable[..., Any]](function: F) -> F:
     """A step whose float sums may be reordered, so that they vectorise. It must never meet a NaN."""
     return cast(F, _compile(function, {"fastmath": {"reassoc", "nsz", "nnan"}}, _STEP_TUNING))
 
@@ -137,7 +135,7 @@ def _fall_back_on_failure(dispatcher: Any) -> None:
     dispatcher._compile_for_args = compile_either_way
 
 
-def _find_compiler_lock() -> "threading.RLock":
+def _find_compiler_lock() -> threading.RLock:
     """Numba's lock, which covers other libraries' compiling too, or else a new one."""
     substitute = threading.RLock()
     with suppress(Exception):
@@ -221,7 +219,7 @@ def _outside_symbols(compiled: Any) -> list[str]:
 # The primitives. Each is an ordinary function, and a definition that emits LLVM's instructions in its place.
 
 
-def _tuned_by(definition: Callable[..., Any]) -> Callable[[F], F]:
+def _tuned_by[F: Callable[..., Any]](definition: Callable[..., Any]) -> Callable[[F], F]:
     """Make a primitive of an ordinary function. `definition` is what `numba.extending.intrinsic` takes."""
 
     def make_primitive(function: F) -> F:

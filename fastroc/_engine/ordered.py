@@ -24,13 +24,13 @@ class OrderedRows(NamedTuple):
     """Scatters the rows again, in other groups."""
 
     @classmethod
-    def of_stored(cls, stored: Stored, options: Options, reserved: int = 0) -> "OrderedRows":
+    def of_stored(cls, stored: Stored, options: Options, reserved: int = 0) -> OrderedRows:
         """`reserved` is the memory that group keys and their results need."""
         pieces = pieces_of(stored, options, reserved)
         return cls.of_pieces(pieces, options, reserved + stored.tidy_bytes + stored.fresh_bytes)
 
     @classmethod
-    def of_pieces(cls, pieces: Sequence[Piece], options: Options, reserved: int = 0) -> "OrderedRows":
+    def of_pieces(cls, pieces: Sequence[Piece], options: Options, reserved: int = 0) -> OrderedRows:
         threads = options.thread_count if len(pieces) > 1 else 1
         return cls(Pieces.of(pieces, threads), pieces[0].scale, partial(regrouped, pieces, options, reserved))
 

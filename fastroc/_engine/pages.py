@@ -50,12 +50,12 @@ class Pages:
         return Pages, (own.scale, own.group, own.arenas, own.arena, own.low, own.high, own.start, own.size)
 
     @classmethod
-    def within(cls, arena: Arena | Table, scale: Scale, group: int, low: Array, high: Array, size: Array) -> "Pages":
+    def within(cls, arena: Arena | Table, scale: Scale, group: int, low: Array, high: Array, size: Array) -> Pages:
         """Pages that follow each other from the start of an arena."""
         return cls(scale, group, [arena], np.zeros(len(size), np.int64), low, high, np.cumsum(size) - size, size)
 
     @classmethod
-    def joined(cls, several: Sequence["Pages"]) -> "Pages":
+    def joined(cls, several: Sequence[Pages]) -> Pages:
         if len(several) == 1:
             return several[0]
         arenas = {id(arena): arena for pages in several for arena in pages.arenas}
@@ -73,11 +73,11 @@ class Pages:
         joined = map(np.concatenate, zip(*columns, strict=True))
         return cls(several[0].scale, several[0].group, list(arenas.values()), *joined)
 
-    def take(self, which: Any) -> "Pages":
+    def take(self, which: Any) -> Pages:
         columns = self.arena[which], self.low[which], self.high[which], self.start[which], self.size[which]
         return Pages(self.scale, self.group, self.arenas, *columns)
 
-    def pruned(self) -> "Pages":
+    def pruned(self) -> Pages:
         """The same pages, which keep no arena alive but their own."""
         if len(self.arenas) == 1:
             return self
@@ -134,12 +134,12 @@ class Pages:
         """Where the top bit of a bound is. Rows do not store that bit, so no page, lot or piece has both values."""
         return 63 if self.group == MIXED else 8 * self.scale.key_dtype.itemsize - 1
 
-    def lots(self, size: int) -> Iterator["Pages"]:
+    def lots(self, size: int) -> Iterator[Pages]:
         """Pages that are in order, a few at a time, with about so many rows."""
         for first, stop in pairwise(cut_points(self.size, size, changes(self.low >> self.top_shift))):
             yield self.take(slice(first, stop)).pruned()
 
-    def without_tables(self) -> "Pages":
+    def without_tables(self) -> Pages:
         """The same pages in the same order, with each table's rows as keys and counts."""
         if not any(isinstance(arena, Table) for arena in self.arenas):
             return self
@@ -171,7 +171,7 @@ class Pages:
                     copy_rows(column, start, size, target, targets[own])
         return gathered
 
-    def copy(self) -> "Pages":
+    def copy(self) -> Pages:
         """The same rows in memory of their own."""
         are_tables = self.are_tables
         copies = [
@@ -246,19 +246,19 @@ class Buckets(NamedTuple):
     size: Array
 
     @classmethod
-    def of(cls, pages: Pages) -> "Buckets":
+    def of(cls, pages: Pages) -> Buckets:
         pages = pages.take(pages.low.argsort())
         reach = np.maximum.accumulate(pages.high)
         starts = np.flatnonzero(np.append(True, pages.low[1:] > reach[:-1]))
         firsts = np.append(starts, len(pages))
         return cls(pages, firsts, pages.low[starts], reach[firsts[1:] - 1], np.add.reduceat(pages.size, starts))
 
-    def part(self, start: int, stop: int) -> "Buckets":
+    def part(self, start: int, stop: int) -> Buckets:
         firsts, own = self.firsts[start : stop + 1], slice(start, stop)
         pages = self.pages.take(slice(firsts[0], firsts[-1])).pruned()
         return Buckets(pages, firsts - firsts[0], self.low[own], self.high[own], self.size[own])
 
-    def parts(self, size: int, is_cut: Array | bool = False) -> list[tuple[int, "Buckets"]]:
+    def parts(self, size: int, is_cut: Array | bool = False) -> list[tuple[int, Buckets]]:
         """Neighbours together, with about so many rows, each after the number of its first. `is_cut` forces a start."""
         points = cut_points(self.size, size, changes(self.low >> self.pages.top_shift) | is_cut)
         return [(start, self.part(start, stop)) for start, stop in pairwise(points)]

@@ -3,10 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Protocol
 
-from .._base.lazy import lazy
 from .block import SQUARE, Block, Position, Rows, full_masses, join_blocks
 from .scale import Scale
 from .sort import unsort
@@ -52,11 +51,11 @@ class SortedPiece:
     def __init__(self, block: Block, scale: Scale) -> None:
         self._block, self.scale, self.size = block, scale, len(block.keys)
 
-    @lazy
+    @cached_property
     def first(self) -> Position:
         return self._block.first
 
-    @lazy
+    @cached_property
     def last(self) -> Position:
         return self._block.last
 
@@ -136,17 +135,17 @@ class Pieces:
     """Whether to see the squares of the weights as the weights."""
 
     @classmethod
-    def whole(cls, block: Block, scale: Scale) -> "Pieces":
+    def whole(cls, block: Block, scale: Scale) -> Pieces:
         return cls(LocalPieces([SortedPiece(block, scale)], 1), (START, END))
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], threads: int) -> "Pieces":
+    def of(cls, pieces: Sequence[Piece], threads: int) -> Pieces:
         return cls(LocalPieces(pieces, threads), [START, *(piece.first for piece in pieces[1:]), END])
 
     def __len__(self) -> int:
         return len(self.cuts) - 1
 
-    def of_groups(self, groups: range) -> "Pieces":
+    def of_groups(self, groups: range) -> Pieces:
         """The pieces of some neighbouring groups alone."""
         low, high = (2 * groups.start, 0), (2 * groups.stop, 0)
         inner_cuts = self.cuts[bisect_right(self.cuts, low) : bisect_left(self.cuts, high)]

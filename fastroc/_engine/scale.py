@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from math import ceil, floor, inf, isinf
 from typing import Any
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array
 from ..errors import InputError
 
@@ -34,16 +33,16 @@ class Scale:
     def __reduce__(self) -> tuple[Any, ...]:
         return scale_of, (self.kind, self.lower, self.decimals)
 
-    @lazy
+    @cached_property
     def dtype(self) -> np.dtype[Any]:
         """How the scores are held. Numba has no float16, and 16-bit keys sort no faster."""
         return np.dtype("float32" if self.kind.endswith("float16") else self.kind)
 
-    @lazy
+    @cached_property
     def key_dtype(self) -> np.dtype[Any]:
         return np.dtype(f"u{self.dtype.itemsize}")
 
-    @lazy
+    @cached_property
     def rule(self) -> Array:
         """(limit, bias, flip), for `code = (-bits if bits > limit else bits ^ bias) ^ flip`.
 
@@ -119,7 +118,7 @@ class Scale:
         exact = Fraction(str(threshold) if self.decimals else threshold) * 10**self.decimals
         return floor(exact) if self.lower else ceil(exact)
 
-    def widen(self, other: "Scale") -> "Scale":
+    def widen(self, other: Scale) -> Scale:
         """The scale for scores of both scales together."""
         if other is self:
             return self
@@ -131,7 +130,7 @@ class Scale:
             return scale_of("float32" if floats == kinds and "float64" not in kinds else "float64", self.lower, 0)
         return scale_of("uint64" if "uint64" in kinds else "int64", self.lower, decimals)
 
-    def convert(self, scores: Array, source: "Scale") -> Array:
+    def convert(self, scores: Array, source: Scale) -> Array:
         """Scores of a narrower scale on this one, exactly or not at all."""
         if source.dtype == self.dtype and source.decimals == self.decimals:
             return scores

@@ -46,7 +46,7 @@ class Lot(NamedTuple):
     """Of the groups if there are several, and else of the codes."""
 
     @classmethod
-    def of_codes(cls, coded: Rows, scale: Scale, group: int) -> "Lot":
+    def of_codes(cls, coded: Rows, scale: Scale, group: int) -> Lot:
         """From rows that have codes for scores. `group` is theirs if they have no groups."""
         codes, labels, masses, groups = coded
         if groups is not None:
@@ -57,7 +57,7 @@ class Lot(NamedTuple):
         return cls(scale, codes, labels, masses, None, group, *kernels.extremes(codes))
 
     @classmethod
-    def of_rows(cls, rows: Rows, scale: Scale, group: int, room: Room) -> "Lot":
+    def of_rows(cls, rows: Rows, scale: Scale, group: int, room: Room) -> Lot:
         scores, labels, masses, groups = rows
         if groups is not None and groups.itemsize == 8:
             groups = np.multiply(groups, U(KEY_HASH), out=room.empty(len(groups), U))
@@ -65,7 +65,7 @@ class Lot(NamedTuple):
         return cls.of_codes(Rows(codes, labels, masses, groups), scale, group)
 
     @classmethod
-    def of_pages(cls, pages: Pages, room: Room) -> "Lot":
+    def of_pages(cls, pages: Pages, room: Room) -> Lot:
         return cls.of_codes(read_codes(pages, room), pages.scale, pages.group)
 
 

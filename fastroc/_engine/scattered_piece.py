@@ -1,12 +1,11 @@
 """A piece: neighbouring buckets that are swept together. It is sorted when its points are first needed."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._options import Options
 from . import sizes
 from .arena import Arena
@@ -37,11 +36,11 @@ class ScatteredPiece:
             return SortedPiece, (self._content.sorted(), self.scale)
         return _piece_of, (self._content.pages, self._dense_options)
 
-    @lazy
+    @cached_property
     def first(self) -> Position:
         return (2 * self._low, 0) if self._group == MIXED else self.scale.position_of(self._low, self._group)
 
-    @lazy
+    @cached_property
     def last(self) -> Position:
         if self._group == MIXED:
             return self.scale.position_of((1 << 8 * self.scale.key_dtype.itemsize) - 1, self._high)

@@ -46,7 +46,7 @@ class Waiting(NamedTuple):
     loose: int = 0
     """How many of the last batches are small."""
 
-    def adding(self, rows: Rows) -> "Waiting":
+    def adding(self, rows: Rows) -> Waiting:
         size = len(rows.scores)
         batches, loose = (*self.batches, rows), self.loose + 1 if size < _LOOSE_ROWS else 0
         if loose == _MOST_LOOSE:

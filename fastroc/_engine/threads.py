@@ -4,14 +4,10 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Sized
-from typing import TypeVar
 
 from .._base.cores import thread_count
 from . import sizes
 from .scratch import release_scratch
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _task = threading.local()
 
@@ -26,7 +22,7 @@ def checkpoint() -> None:
         raise _Cancelled
 
 
-def each(function: Callable[[T], R], items: Iterable[T], threads: int | None) -> list[R]:
+def each[T, R](function: Callable[[T], R], items: Iterable[T], threads: int | None) -> list[R]:
     """`[function(item) for item in items]` on threads, the caller's among them. The earliest item's error is raised."""
     count = min(thread_count(threads), len(items)) if isinstance(items, Sized) else thread_count(threads)
     if count <= 1:
@@ -37,7 +33,7 @@ def each(function: Callable[[T], R], items: Iterable[T], threads: int | None) ->
     taken = 0
     busy = [threading.Lock() for _ in range(count)]
 
-    def work(running: "threading.Lock") -> None:
+    def work(running: threading.Lock) -> None:
         nonlocal taken
         index = 0
         outer = getattr(_task, "unwanted", bool)
@@ -85,14 +81,14 @@ def slices(rows: int, size: int) -> list[slice]:
     return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
 
 
-def each_slice(function: Callable[[slice], R], rows: int, threads: int | None) -> list[R]:
+def each_slice[R](function: Callable[[slice], R], rows: int, threads: int | None) -> list[R]:
     """Apply a function to slices that cover the rows, on threads if there are enough."""
     if rows <= sizes.SLICE:
         return [function(slice(0, rows))]
     return each(function, slices(rows, sizes.SLICE), threads)
 
 
-def shared_lock() -> "threading.Lock":
+def shared_lock() -> threading.Lock:
     """A lock for a whole module. A fork waits for it, so that no child finds it held."""
     lock = threading.Lock()
     if hasattr(os, "register_at_fork"):

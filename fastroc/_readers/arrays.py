@@ -67,7 +67,7 @@ def _convert(values: Any, name: str) -> Column:
     return _from_numpy(np.asarray(values), name)
 
 
-def as_arrow(values: Any, name: str) -> "pa.Array | pa.ChunkedArray":
+def as_arrow(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
     """An array-like as an Arrow array."""
     import pyarrow as pa
 
@@ -116,7 +116,7 @@ def _from_list(values: Sequence[Any], name: str) -> Column:
         refuse_lazy(values[0], name)
     try:
         array = np.asarray(values)
-    except (ValueError, TypeError, RuntimeError):
+    except ValueError, TypeError, RuntimeError:
         return from_objects(values, name)
     if not _may_be_altered(array):
         return _from_numpy(array, name)

@@ -54,20 +54,20 @@ Part = Callable[[], Iterator[Batch]]
 """A stretch of a source that one thread can read on its own, while other threads read other parts."""
 
 
-def stored_columns(available: Sequence[str], file: "File", request: Request) -> list[str]:
+def stored_columns(available: Sequence[str], file: File, request: Request) -> list[str]:
     """The requested columns that must be read from the file itself. The others are hive keys in its path."""
     keys = [key for key in file.hive_keys if key not in available]
     columns = find_columns(request.names, [*available, *keys], file.name)
     return [name for name in columns if name not in keys]
 
 
-def rows_at_once(types: "Iterable[pa.DataType]") -> int:
+def rows_at_once(types: Iterable[pa.DataType]) -> int:
     """The rows of a batch from a file. A list column has many values a row, and a batch should not have many more."""
     return _LIST_BATCH_ROWS if any(kind.num_fields for kind in types) else _BATCH_ROWS
 
 
 def file_batches(
-    record_batches: "Iterable[pa.RecordBatch]", file: "File", request: Request, first_row: int = 0
+    record_batches: Iterable[pa.RecordBatch], file: File, request: Request, first_row: int = 0
 ) -> Iterator[Batch]:
     """Arrow's record batches, which follow each other in a file from `first_row` on, as batches."""
     for record_batch in record_batches:

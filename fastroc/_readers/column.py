@@ -24,7 +24,7 @@ class Column:
     """What to call it in a message."""
     missing: Array | None = None
     """Nulls and masks, for each row or for each of its values. NaN is still among the values."""
-    categories: "Column | None" = None
+    categories: Column | None = None
     """The values that the positions in `values` stand for."""
     decimals: int = 0
     """Decimal numbers are held as integers: the last this many digits come after the point."""
@@ -41,7 +41,7 @@ class Column:
         """Whether `values` is an Arrow array of text. Text among the `categories` does not count."""
         return not isinstance(self.values, np.ndarray)
 
-    def take(self, which: slice | Array) -> "Column":
+    def take(self, which: slice | Array) -> Column:
         """The rows of a slice, or at some positions."""
         if self.is_text and not isinstance(which, slice):
             from .._base.arrow import to_arrow
@@ -52,14 +52,14 @@ class Column:
         missing = None if self.missing is None else self.missing[which]
         return replace(self, values=values, missing=missing)
 
-    def element(self, index: int) -> "Column":
+    def element(self, index: int) -> Column:
         """One of each row's several values."""
         missing = self.missing
         if missing is not None and missing.ndim == 2:
             missing = missing[:, index]
         return replace(self, values=self.values[:, index], missing=missing)
 
-    def without_categories(self) -> "Column":
+    def without_categories(self) -> Column:
         """A column that holds each row's value itself, and not its position among the categories."""
         if self.categories is None:
             return self

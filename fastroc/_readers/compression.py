@@ -49,7 +49,7 @@ class _XzStreams(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         target = memoryview(buffer)
         while True:
             compressed = b""

@@ -10,15 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import TypeVar
 
 import pyarrow as pa
 
 from .._engine.threads import slices
 from .virtual import virtual_file
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 REQUESTS_AT_ONCE = 24
 """PyArrow keeps 25 connections to S3."""
@@ -51,7 +47,7 @@ class Downloads:
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def started(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
+    def started[T, R](self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[Future[R]]:
         """A call for each item, in order. The next few are always under way."""
         calls = (self._pool.submit(function, item) for item in items)
         under_way = deque(islice(calls, REQUESTS_AT_ONCE))
@@ -83,7 +79,7 @@ class Downloads:
         """Whether another fetch like the last would fit."""
         return self._free_bytes() >= self._last_size
 
-    def ahead(self, parts: Iterator[T]) -> Iterator[T]:
+    def ahead[T](self, parts: Iterator[T]) -> Iterator[T]:
         """The same parts, made early so that their fetches overlap. An error in making one waits for its turn."""
         made: deque[T] = deque()
         is_fetching = False  # Any other part may hold rows of unknown size, so none is made behind it.

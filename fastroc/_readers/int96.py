@@ -23,7 +23,7 @@ _BATCH_ROWS = 1 << 18
 _BUFFER_BYTES = 1 << 20
 
 
-def int96_columns(metadata: "FileMetaData", schema: pa.Schema, names: Sequence[str]) -> list[str]:
+def int96_columns(metadata: FileMetaData, schema: pa.Schema, names: Sequence[str]) -> list[str]:
     """Which of the named columns are stored as INT96, given a file's footer and its Arrow schema."""
     times = {name for name in names if name in schema.names and pa.types.is_timestamp(schema.field(name).type)}
     if not times:

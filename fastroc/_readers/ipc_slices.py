@@ -33,7 +33,7 @@ class BatchSlicer:
         try:
             blank = self._reader.get_batch(index).select(self._names)
             blank.validate()  # This checks sizes, and reads no more than a few offsets.
-        except (OSError, pa.ArrowException):  # Zeros do not decompress. Reading it whole will report any damage.
+        except OSError, pa.ArrowException:  # Zeros do not decompress. Reading it whole will report any damage.
             return None
         if not all(map(self._can_slice, blank.columns)):
             return None

@@ -48,6 +48,6 @@ def _no_column(name: Any, available: Sequence[Any], source: str) -> InputError:
     return InputError(f"{source} has no column {shown(name)}{hint}: its columns are {listed(available, _MOST_LISTED)}")
 
 
-def columns_of(table: "pa.Table | pa.RecordBatch", names: Sequence[Any]) -> Mapping[Any, Any]:
+def columns_of(table: pa.Table | pa.RecordBatch, names: Sequence[Any]) -> Mapping[Any, Any]:
     """Some columns of an Arrow table or batch, by name."""
     return {name: table.column(name) for name in names}

@@ -8,14 +8,13 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-T = TypeVar("T")
 
 MAKE_ANEW = "A reader or iterator gives its rows once, so make it anew before you try again"
 
@@ -28,7 +27,7 @@ _OUR_REFERENCES = 2
 class _Use:
     """The latest reading of one source."""
 
-    watcher: "weakref.ref[object] | None" = None
+    watcher: weakref.ref[object] | None = None
     """Removes this record when the source dies."""
     kept_alive: object = None
     """The source itself, if it allows no weak reference, as `map` and its like do not."""
@@ -47,7 +46,7 @@ def begun() -> int:
     return getattr(_thread, "begun", 0)
 
 
-def items_of(iterable: Iterable[T], name: str) -> Iterator[T]:
+def items_of[T](iterable: Iterable[T], name: str) -> Iterator[T]:
     """The items of a list, an iterator, or an object that hands out one iterator again and again."""
     if isinstance(iterable, list | tuple):
         return iter(iterable)
@@ -57,7 +56,7 @@ def items_of(iterable: Iterable[T], name: str) -> Iterator[T]:
     return _guarded(iterator, _remaining(iterator), name)
 
 
-def _remaining(iterator: Iterator[T]) -> Iterator[T]:
+def _remaining[T](iterator: Iterator[T]) -> Iterator[T]:
     """An iterator's items, taken by `next` alone. A `for` loop calls `iter`, which would start some iterators again."""
     while True:
         try:
@@ -67,14 +66,14 @@ def _remaining(iterator: Iterator[T]) -> Iterator[T]:
         yield item
 
 
-def once(source: object, items: Iterable[T], name: str) -> Iterator[T]:
+def once[T](source: object, items: Iterable[T], name: str) -> Iterator[T]:
     """The items of a source that cannot start again. It counts in `begun`, so that an error can add `MAKE_ANEW`."""
     if id(source) not in _uses:
         _thread.begun = begun() + 1
     return _guarded(source, items, name)
 
 
-def _guarded(source: object, items: Iterable[T], name: str) -> Iterator[T]:
+def _guarded[T](source: object, items: Iterable[T], name: str) -> Iterator[T]:
     """The items of a source, unless an earlier call stopped within it, or took them all and it has no new ones."""
     earlier = _uses.get(id(source))
     if earlier is not None and not earlier.finished:
@@ -89,7 +88,7 @@ def _guarded(source: object, items: Iterable[T], name: str) -> Iterator[T]:
         raise InputError(f"{name} has no rows left, as it was read before: make the reader or iterator anew")
 
 
-def from_start(source: object, batches: "Iterable[pa.RecordBatch]", name: str) -> "Iterator[pa.RecordBatch]":
+def from_start(source: object, batches: Iterable[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
     """The batches of a source that may or may not start again.
 
     If an earlier call stopped within it, it is refused unless its first rows are the ones that that call saw.

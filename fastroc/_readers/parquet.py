@@ -83,7 +83,7 @@ def parquet_parts(opened: OpenFile, file: File, request: Request) -> Iterator[Pa
             yield from part_for_each(part())
 
 
-def _stretches(metadata: "FileMetaData", wanted: range, ranges_of: Callable[[int], list[range]]) -> Iterator[_Stretch]:
+def _stretches(metadata: FileMetaData, wanted: range, ranges_of: Callable[[int], list[range]]) -> Iterator[_Stretch]:
     """The wanted row groups, gathered until they are worth a thread's while."""
     first_row = sum(metadata.row_group(index).num_rows for index in range(wanted.start))
     row_groups = []
@@ -193,7 +193,7 @@ class _Decoder:
         yield from reader.iter_batches(self._batch_rows, row_groups, self._names, use_threads=False)
 
 
-def _refuse_joined(handle: pa.NativeFile, metadata: "FileMetaData") -> None:
+def _refuse_joined(handle: pa.NativeFile, metadata: FileMetaData) -> None:
     """Refuse files that were joined end to end, of which PyArrow would read one and say nothing of the rest.
 
     Only a file that is much larger than its footer accounts for is searched for a seam.
@@ -209,7 +209,7 @@ def _refuse_joined(handle: pa.NativeFile, metadata: "FileMetaData") -> None:
             raise OSError(JOINED_FILES)
 
 
-def _metadata(file: File) -> "FileMetaData | None":
+def _metadata(file: File) -> FileMetaData | None:
     """The footer of a Parquet file, and None for any other file."""
     if file.is_pipe:
         return None

@@ -192,7 +192,7 @@ class _Listing:
             stat = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
             # With `- < file` it has a size, and the node of that file. A real pipe's times change as it is written.
             node = node_of(stat) if stat.st_size else (stat.st_dev, stat.st_ino or path)
-        except (OSError, ValueError):  # Reading it will say what is wrong.
+        except OSError, ValueError:  # Reading it will say what is wrong.
             node = path
         name = "standard input" if path == "-" else path
         self.add_listed(File(None, path, name, hive_keys=hive_keys(os.path.dirname(path)), node=node))

@@ -55,7 +55,7 @@ class Source:
         request: Request,
         most_rows: int,
         threads: int | None,
-        on_saved_state: "Callable[[File], None]",
+        on_saved_state: Callable[[File], None],
         memory_limit: int | None = None,
     ) -> None:
         """Call `take_batches` for each part. Files have many, which threads share. Anything else is one part.
@@ -97,7 +97,7 @@ def _peeked(iterator: Any) -> Any:
     return [*first, *items] if _as_paths(first) else chain(first, items)
 
 
-def _files_of(data: Any) -> "list[File] | None":
+def _files_of(data: Any) -> list[File] | None:
     paths = _as_paths(data)
     if paths is None:
         return None

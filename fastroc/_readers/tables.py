@@ -112,13 +112,13 @@ def _polars_frames(lazy_frame: Any, names: tuple[Any, ...]) -> Iterable[Any]:
     return frames
 
 
-def _duckdb_batches(relation: Any, names: tuple[Any, ...]) -> "Iterator[pa.RecordBatch]":
+def _duckdb_batches(relation: Any, names: tuple[Any, ...]) -> Iterator[pa.RecordBatch]:
     """Run a DuckDB query for the named columns alone."""
     quoted = ['"' + name.replace('"', '""') + '"' for name in find_columns(names, relation.columns, THE_DATA)]
     return _exported_batches(relation.project(", ".join(quoted)))
 
 
-def _exported_batches(source: Any) -> "Iterator[pa.RecordBatch]":
+def _exported_batches(source: Any) -> Iterator[pa.RecordBatch]:
     """The record batches of an object that has `__arrow_c_stream__`."""
     import pyarrow as pa
 

@@ -1,11 +1,11 @@
 """What the report reads from each model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .. import Confusion, Evaluation, Interval
-from .._base.lazy import lazy
 from .._present.series import Line
 from .._present.wording import name_text
 from ..errors import InputError
@@ -28,7 +28,7 @@ class Model:
         """Its name on the page, which may be shortened."""
         return name_text(self.key)
 
-    @lazy
+    @cached_property
     def curve(self) -> Confusion:
         return self.result.curve(max_points=MOST_POINTS)
 
@@ -37,7 +37,7 @@ class Model:
         """Whether `curve` lacks some points. A full curve has one for each score, and one that selects no row."""
         return len(self.curve) < self.result.distinct_scores + 1
 
-    @lazy
+    @cached_property
     def calibration(self) -> Line:
         """The share of positives against the mean score of each bin. It is empty unless scores are probabilities."""
         try:

@@ -53,7 +53,9 @@ def _texts(points: Confusion, charts: list[Chart], level: float | None) -> dict[
         texts[name] = [write(rate) for rate in _numbers(getattr(points, name))]
         if level and is_share:
             interval = points.interval(name, level)
-            texts[f"{name}-ends"] = list(map(percent_range, _numbers(interval.low), _numbers(interval.high)))
+            texts[f"{name}-ends"] = list(
+                map(percent_range, _numbers(interval.low), _numbers(interval.high), strict=True)
+            )
     for position, chart in enumerate(charts):
         if chart.rates:
             texts[f"marker-{position}"] = chart.markers(points)

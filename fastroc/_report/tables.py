@@ -48,7 +48,7 @@ class Estimate:
     """The span in percent of an axis, once `place_bars` has found one."""
 
     @classmethod
-    def of(cls, estimate: float, low: float, high: float, joint: str = DASH) -> "Estimate":
+    def of(cls, estimate: float, low: float, high: float, joint: str = DASH) -> Estimate:
         text = bounded(estimate, low, high, joint)
         return cls(text.estimate, text.bounds, Span(low, estimate, high))
 

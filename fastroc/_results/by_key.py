@@ -6,11 +6,11 @@ A group's position is its row in the arrays of a result. Positions are in no ord
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Collection, ItemsView, Iterable, Iterator, Mapping, ValuesView
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine.threads import slices
 from .._rows.keys import GroupIndex
@@ -18,7 +18,6 @@ from .._rows.keys import GroupIndex
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Result = TypeVar("Result")
 
 _KEYS_AT_ONCE = 4096
 
@@ -37,28 +36,28 @@ class GroupKeys:
         self._ids = slice(first_id, first_id + len(is_group))
 
     @classmethod
-    def of_classes(cls, index: GroupIndex) -> "GroupKeys":
+    def of_classes(cls, index: GroupIndex) -> GroupKeys:
         return cls(index, np.ones(len(index) - 1, bool), are_classes=True)
 
-    @lazy
+    @cached_property
     def keyless(self) -> Array:
         """For each position, whether it lacks a key in any column."""
         return self._index.keyless()[self._ids]
 
-    @lazy
+    @cached_property
     def order(self) -> Array:
         """The positions of the groups, in the order in which they are shown."""
         return np.arange(self.count) if self._are_classes else self._sorted
 
-    @lazy
+    @cached_property
     def _sorted(self) -> Array:
         from .._base.arrow import sort_order
 
         order = sort_order(self._arrays)
         return order[self.is_group[order]]
 
-    @lazy
-    def _arrays(self) -> "list[pa.Array]":
+    @cached_property
+    def _arrays(self) -> list[pa.Array]:
         """For each key column, the key at each position."""
         from .._base.arrow import to_arrow
         from .._rows.whole_keys import as_integers
@@ -71,7 +70,7 @@ class GroupKeys:
                 arrays[i] = as_integers(arrays[i].take(others_as_nulls))
         return arrays
 
-    def columns(self, positions: Array, other_columns: Collection[str]) -> "dict[str, pa.Array]":
+    def columns(self, positions: Array, other_columns: Collection[str]) -> dict[str, pa.Array]:
         """The keys at some positions, for a table. A name that the table has already gets `_key` at its end."""
         from .._base.arrow import to_arrow
 
@@ -120,7 +119,7 @@ def _as_python(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-class ByKey(Mapping[Any, Result], Generic[Result]):
+class ByKey[Result](Mapping[Any, Result]):
     """A mapping of key to result, in the order of the keys. A key of several columns is a tuple."""
 
     @property
@@ -156,14 +155,14 @@ class ByKey(Mapping[Any, Result], Generic[Result]):
         return self is other
 
 
-class _Items(ItemsView[Any, Result]):
+class _Items[Result](ItemsView[Any, Result]):
     _mapping: ByKey[Result]
 
     def __iter__(self) -> Iterator[tuple[Any, Result]]:
         return zip(self._mapping, self._mapping.values(), strict=True)
 
 
-class _Values(ValuesView[Result]):
+class _Values[Result](ValuesView[Result]):
     """Walks the positions, where the default would search for each key."""
 
     _mapping: ByKey[Result]

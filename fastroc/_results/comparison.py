@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._base.display import html_table
-from .._base.lazy import lazy
 from .._base.text import listed, shown
 from .._base.types import Array, IntervalMethod
 from .._stats.covariance import Covariance
@@ -67,7 +67,7 @@ class Comparison(Mapping[Any, Interval[float]]):
         self._tables = list(tables.values())
         self._covariance = covariance
         self._aucs = np.array([evaluation.auc for evaluation in self.evaluations.values()])
-        self._rivals = list(map(Rival, self._aucs.tolist(), covariance.spreads))
+        self._rivals = list(map(Rival, self._aucs.tolist(), covariance.spreads, strict=True))
         self._intervals = {
             name: auc_interval(rival.auc, rival.spread, level, method)
             for name, rival in zip(self._names, self._rivals, strict=True)
@@ -131,7 +131,7 @@ class Comparison(Mapping[Any, Interval[float]]):
         method = "delong" if self.clusters is None else "obuchowski"
         return symmetric_difference(a.auc - b.auc, variance, self.level, method, alike=alike)
 
-    @lazy
+    @cached_property
     def _adjusted(self) -> dict[tuple[int, int], float]:
         """The p of each two models, corrected for the number of pairs."""
         pairs = list(combinations(range(len(self)), 2))
@@ -143,14 +143,14 @@ class Comparison(Mapping[Any, Interval[float]]):
             self._standings[first, second] = standing(Curve(self._tables[first]), Curve(self._tables[second]))
         return self._standings[first, second]
 
-    @lazy
+    @cached_property
     def _joint_test(self) -> JointTest:
         wald = wald_test(self._aucs, self._covariance)
         if self.method == "delong" or len(self) == 1:
             return wald
         return least_p_test(np.array(list(self._adjusted.values())), wald)
 
-    def to_arrow(self) -> "pa.Table":
+    def to_arrow(self) -> pa.Table:
         """A row for each model: `model`, `auc`, `low`, `high` and `se`."""
         from .._base.arrow import from_strings, to_table
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence, Sized
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from math import inf, isnan, nan
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -10,7 +11,6 @@ import numpy as np
 
 from .._base.checks import check_share, choose, whole_number
 from .._base.display import Shown
-from .._base.lazy import lazy
 from .._base.memory import show_size
 from .._base.types import Array, IntervalMethod, Threshold
 from .._stats.best import find_best
@@ -52,10 +52,10 @@ class Evaluation(ResultWithRows, Shown):
         for holds_rows in "_curve", "_curve_of_squares":
             vars(self).pop(holds_rows, None)
 
-    def __copy__(self) -> "Evaluation":
+    def __copy__(self) -> Evaluation:
         return Evaluation(copy(self._table))
 
-    @lazy
+    @cached_property
     def _curve(self) -> Curve:
         return Curve(self._table)
 
@@ -124,7 +124,7 @@ class Evaluation(ResultWithRows, Shown):
         """The mean squared difference between the score and the label."""
         return self.metric("brier")
 
-    @lazy
+    @cached_property
     def auc_bounds(self) -> tuple[float, float]:
         """The least and the greatest that the exact AUC can be, whatever the order within each bin.
 
@@ -169,7 +169,7 @@ class Evaluation(ResultWithRows, Shown):
         by_chance = width * (middle if along_fpr else 1 - middle)
         return (1 + (area - by_chance) / (width - by_chance)) / 2
 
-    def calibration(self, bins: int = 10, strategy: Literal["quantile", "uniform"] = "quantile") -> "pa.Table":
+    def calibration(self, bins: int = 10, strategy: Literal["quantile", "uniform"] = "quantile") -> pa.Table:
         """An Arrow table with the `mean_score` and `fraction_positive` of each bin that has rows.
 
         "quantile" bins hold equal weight, as nearly as ties allow; "uniform" bins have equal width.
@@ -248,7 +248,7 @@ class Evaluation(ResultWithRows, Shown):
             set_squares(points, _points_at(self._curve_of_squares, np.asarray(points.threshold)))
         return points
 
-    @lazy
+    @cached_property
     def _curve_of_squares(self) -> Curve:
         return Curve(SumTable(replace(self._table.pieces, squared=True), self._table.basis, self._table.groups))
 

@@ -1,12 +1,11 @@
 """Many classes in each of many groups. `class_problems.py` says how they are numbered."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array, IntervalMethod
 from .._engine.block import Rows
 from .._engine.ordered import OrderedRows
@@ -34,7 +33,7 @@ class DroppedByClass(NamedTuple):
     dropped: Dropped
     usable: Mapping[int, Dropped]
 
-    def renumbered(self, ids: Array) -> "DroppedByClass":
+    def renumbered(self, ids: Array) -> DroppedByClass:
         usable = {position: of_class.renumbered(ids) for position, of_class in self.usable.items()}
         return DroppedByClass(self.dropped.renumbered(ids), usable)
 
@@ -65,7 +64,7 @@ class _Pools:
         only_this = range(group, group + 1)
         return SumTable(self._by_group.of_groups(only_this), basis, only_this)
 
-    @lazy
+    @cached_property
     def _by_group(self) -> Pieces:
         return self.rows.regrouped(partial(_without_classes, self._problem_count, self._new_ids))
 
@@ -94,7 +93,7 @@ def group_classes(
     problems: Problems,
     problem_keys: GroupIndex,
     dropped: DroppedByClass,
-) -> "GroupClasses":
+) -> GroupClasses:
     problems.result_bytes(len(groups), basis.options)
     table = SumTable(rows.pieces, basis, range(len(groups) * problems.size))
     new_ids = None
@@ -153,7 +152,7 @@ class GroupClasses(ResultWithRows, ByKey[Groups]):
         """The names of the `by` columns."""
         return self._keys.names
 
-    @lazy
+    @cached_property
     def overall(self) -> Groups:
         """The classes of all rows together, as without `by`."""
         pools = self._open_pools
@@ -161,7 +160,7 @@ class GroupClasses(ResultWithRows, ByKey[Groups]):
         dropped = Dropped.of_counts(self.dropped, self._dropped_by_problem.sum(axis=0))
         return Groups(table, self._problem_keys, dropped, pool_of(pools.rows), are_classes=True)
 
-    def summary(self, *, metrics: Sequence[str] = (), weight: MeanWeight = "equal") -> "pa.Table":
+    def summary(self, *, metrics: Sequence[str] = (), weight: MeanWeight = "equal") -> pa.Table:
         """A row for each group: its key, `rows`, and the mean over its classes of `auc` and `average_precision`.
 
         `skipped` counts the group's classes that have no AUC. Where rows could be dropped, `dropped` follows.
@@ -189,19 +188,19 @@ class GroupClasses(ResultWithRows, ByKey[Groups]):
 
     def to_arrow(
         self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
-    ) -> "pa.Table":
+    ) -> pa.Table:
         """A row for each group and class: the group's key, and then what `Groups.to_arrow` gives for the class."""
         return self._rows_of(self._keys.order, Figures.of(metrics, level, method))
 
     def iter_arrow(
         self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
-    ) -> "Iterator[pa.Table]":
+    ) -> Iterator[pa.Table]:
         """The table of `to_arrow` in consecutive stretches."""
         figures = Figures.of(metrics, level, method)
         groups_at_once = max(ROWS_AT_ONCE // self._problems.size, 1)
         return (self._rows_of(self._keys.order[stretch], figures) for stretch in slices(len(self), groups_at_once))
 
-    def _rows_of(self, groups: Array, figures: Figures) -> "pa.Table":
+    def _rows_of(self, groups: Array, figures: Figures) -> pa.Table:
         from .._base.arrow import to_table
 
         ids = _problem_ids(groups, self._problems.size)

@@ -59,7 +59,7 @@ class GroupMatrices(ByKey[ConfusionMatrix]):
         self._dropped_by_position = dropped_rows.by_group(len(index))
         self._group_keys = GroupKeys(index, _is_group(cells, dropped_rows, len(index)))
 
-    def summary(self) -> "pa.Table":
+    def summary(self) -> pa.Table:
         """A row for each group: its key, `total`, `accuracy` and `baseline_accuracy`.
 
         `total` is the number of rows, or the sum of their weights. Where rows could be dropped, `dropped` follows.
@@ -84,7 +84,7 @@ class GroupMatrices(ByKey[ConfusionMatrix]):
             columns["dropped"] = self._dropped_by_position[order]
         return to_table(self._keys.columns(order, _RESERVED_NAMES) | columns)
 
-    def to_arrow(self) -> "pa.Table":
+    def to_arrow(self) -> pa.Table:
         """A row for each cell that is not zero: its group's key, `actual`, `predicted` and `count`."""
         from .._base.arrow import to_arrow, to_table
 
@@ -125,7 +125,7 @@ def _is_group(cells: Cells, dropped: Dropped, id_count: int) -> Array:
     return is_group
 
 
-def _as_arrow(classes: list[Any]) -> "pa.Array":
+def _as_arrow(classes: list[Any]) -> pa.Array:
     """Classes as numbers or booleans if they all are, and otherwise as text."""
     from .._base.arrow import from_strings, to_arrow
 

@@ -1,7 +1,7 @@
 """The columns of a table of groups, and means over groups. Each is computed for many groups at once."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .._stats.metrics import Metric, find_metric, metrics_shown_in
 from .._stats.sums import Sums
 from ..errors import InputError
 
-MeanWeight: TypeAlias = Literal["equal", "rows", "positives"]
+type MeanWeight = Literal["equal", "rows", "positives"]
 
 ROWS_AT_ONCE = 1 << 18
 """Of a table of groups."""
@@ -29,7 +29,7 @@ class Figures(NamedTuple):
     method: IntervalMethod
 
     @classmethod
-    def of(cls, more_metrics: Sequence[str], level: float | None, method: IntervalMethod) -> "Figures":
+    def of(cls, more_metrics: Sequence[str], level: float | None, method: IntervalMethod) -> Figures:
         if isinstance(more_metrics, str) or not isinstance(more_metrics, Iterable):
             raise InputError(f"metrics must be a list of names, such as ['ks'], not {shown(more_metrics)}")
         choose("method", method, *AUC_METHODS)
@@ -66,7 +66,7 @@ class MeanTerms(NamedTuple):
 
 
 def mean_terms(sums: Sums, metric: Metric, weight: MeanWeight) -> MeanTerms:
-    choose("weight", weight, *get_args(MeanWeight))
+    choose("weight", weight, *get_args(MeanWeight.__value__))
     values = metric.value(sums)
     if weight == "equal":
         weights = np.ones(len(values))

@@ -1,7 +1,7 @@
 """Results by group."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from math import inf, nan
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from .._base.checks import whole_number
 from .._base.display import MOST_ROWS, html_table
-from .._base.lazy import lazy
 from .._base.text import key_text
 from .._base.types import Array, IntervalMethod
 from .._engine.ordered import OrderedRows
@@ -90,7 +89,7 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
         """The names of the key columns."""
         return self._index.names
 
-    @lazy
+    @cached_property
     def overall(self) -> Evaluation:
         """All rows together. For `evaluate_classes`, the micro average."""
         self._table.check_open()
@@ -141,7 +140,7 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
 
     def to_arrow(
         self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
-    ) -> "pa.Table":
+    ) -> pa.Table:
         """A row for each group: its key, `rows`, `positives`, `negatives`, `auc` and `average_precision`.
 
         Where rows could be dropped, the last column is `dropped`.
@@ -154,7 +153,7 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
 
     def iter_arrow(
         self, *, metrics: Sequence[str] = (), level: float | None = None, method: IntervalMethod = "score"
-    ) -> "Iterator[pa.Table]":
+    ) -> Iterator[pa.Table]:
         """The table of `to_arrow` in consecutive stretches, for when there are millions of groups."""
         figures = Figures.of(metrics, level, method)
         return (self._rows_at(self._keys.order[rows], figures) for rows in slices(len(self), ROWS_AT_ONCE))
@@ -166,7 +165,7 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
         metrics: Sequence[str] = (),
         level: float | None = None,
         method: IntervalMethod = "score",
-    ) -> "pa.Table":
+    ) -> pa.Table:
         """The rows of `to_arrow` for the groups with the most rows, largest first."""
         count = whole_number("count", count, 0, inf)
         order = self._keys.order
@@ -176,7 +175,7 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
             largest = candidates[np.argsort(-Sums(self._table, candidates).rows, kind="stable")[:count]]
         return self._rows_at(largest, Figures.of(metrics, level, method))
 
-    def _rows_at(self, positions: Array, figures: Figures) -> "pa.Table":
+    def _rows_at(self, positions: Array, figures: Figures) -> pa.Table:
         from .._base.arrow import to_table
 
         dropped = self._dropped_by_position[positions] if self._table.basis.shows_dropped else None
@@ -187,13 +186,13 @@ class Groups(ResultWithRows, ByKey[Evaluation]):
     def _all(self) -> Sums:
         return Sums(self._table, slice(None))
 
-    @lazy
+    @cached_property
     def _keys(self) -> GroupKeys:
         if self._are_classes:
             return GroupKeys.of_classes(self._index)
         return GroupKeys(self._index, is_group(self._table, self._dropped))
 
-    @lazy
+    @cached_property
     def _dropped_by_position(self) -> Array:
         return self._dropped.by_group(len(self._table.groups))
 

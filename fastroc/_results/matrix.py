@@ -69,7 +69,7 @@ class ConfusionMatrix:
         set_squares(outcomes, _against_rest(squares, position) if isinstance(squares, np.ndarray) else squares)
         return outcomes
 
-    def __add__(self, other: "ConfusionMatrix") -> "ConfusionMatrix":
+    def __add__(self, other: ConfusionMatrix) -> ConfusionMatrix:
         if not isinstance(other, ConfusionMatrix):
             return NotImplemented
         classes = self.classes if self.classes == other.classes else in_order([*{*self.classes, *other.classes}])
@@ -91,7 +91,7 @@ class ConfusionMatrix:
             squares = added(self.counts if a is None else a, other.counts if b is None else b)
         return ConfusionMatrix(classes, added(self.counts, other.counts), self.dropped + other.dropped, squares)
 
-    def __radd__(self, other: int) -> "ConfusionMatrix":
+    def __radd__(self, other: int) -> ConfusionMatrix:
         """So that `sum` works."""
         return self if other == 0 else NotImplemented
 

@@ -18,7 +18,7 @@ class Tally(NamedTuple):
     counts: Array
 
     @classmethod
-    def summed(cls, groups: Array, counts: Array) -> "Tally":
+    def summed(cls, groups: Array, counts: Array) -> Tally:
         """From counts of groups that may repeat."""
         distinct, positions = np.unique(groups, return_inverse=True)
         sums = np.zeros(len(distinct), np.int64)
@@ -35,7 +35,7 @@ class Dropped:
     """A group's count is its sum over these. There are none if rows have no groups."""
 
     @classmethod
-    def of_rows(cls, is_dropped: Array, groups: Array | None) -> "Dropped":
+    def of_rows(cls, is_dropped: Array, groups: Array | None) -> Dropped:
         """From a mask of the rows of a batch, and the id of each row's group."""
         total = int(np.count_nonzero(is_dropped))
         if groups is None:
@@ -43,18 +43,18 @@ class Dropped:
         return cls(total, (Tally(*np.unique(groups[is_dropped], return_counts=True)),))
 
     @classmethod
-    def of_counts(cls, total: int, counts: Array) -> "Dropped":
+    def of_counts(cls, total: int, counts: Array) -> Dropped:
         """From the count of each id."""
         groups = np.flatnonzero(counts)
         return cls(total, (Tally(groups, counts[groups]),))
 
-    def __add__(self, other: "Dropped") -> "Dropped":
+    def __add__(self, other: Dropped) -> Dropped:
         if not other.total and not other.tallies:
             return self
         tallies = self.tallies + other.tallies
         return Dropped(self.total + other.total, _fewer(tallies) if len(tallies) > _MOST_TALLIES else tallies)
 
-    def renumbered(self, ids: Array) -> "Dropped":
+    def renumbered(self, ids: Array) -> Dropped:
         """With `ids[group]` in place of each group."""
         return Dropped(self.total, tuple(Tally.summed(ids[tally.groups], tally.counts) for tally in self.tallies))
 

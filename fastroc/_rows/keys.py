@@ -86,7 +86,7 @@ class _KeyColumn:
     has_negative: bool = False
     """Whether a key is a negative integer. `known` cannot tell, as it also holds keys that no row has."""
 
-    def fork(self) -> "_KeyColumn":
+    def fork(self) -> _KeyColumn:
         return _KeyColumn(self.known, self.use_ranges, self.kind, self.zone, self.untyped, self.has_negative)
 
     def number(self, column: Column, threads: int | None) -> Array:
@@ -166,7 +166,7 @@ class _KeyColumn:
         all_texts = data[: offsets[-1]].tobytes()
         return bool(all_texts.strip(b"-0123456789"))
 
-    def keys(self) -> "pa.Array":
+    def keys(self) -> pa.Array:
         """The key of each id."""
         import pyarrow as pa
 
@@ -290,7 +290,7 @@ class GroupIndex:
         self._pairs = [Ids() for _ in names[1:]]
         """For each column after the first, the ids of its pairs."""
 
-    def fork(self) -> "GroupIndex":
+    def fork(self) -> GroupIndex:
         """An index with the same ids, whose columns can change what they know of their keys without changing these.
 
         An update numbers its rows in a fork, so that it leaves this index usable if it fails. No table is copied: ids
@@ -346,7 +346,7 @@ class GroupIndex:
         """See `_KeyColumn.bits`. The index must have one column."""
         return self._columns[0].bits(columns[0])
 
-    def with_keys_first(self, bits: Array) -> "tuple[GroupIndex, Array]":
+    def with_keys_first(self, bits: Array) -> tuple[GroupIndex, Array]:
         """An index in which each of some keys has its position for an id, and the id there of each id here.
 
         The keys are as `key_bits` gave them. The first stands for the missing key.
@@ -355,7 +355,7 @@ class GroupIndex:
         index._columns[0].known = Ids.of(bits)
         return index, index.renumber(self, 1)
 
-    def key_arrays(self) -> "list[pa.Array]":
+    def key_arrays(self) -> list[pa.Array]:
         """For each column, the key of each id."""
         if not self._pairs:
             return [self._columns[0].keys()]
@@ -385,7 +385,7 @@ class GroupIndex:
             return _is_missing_id(len(self))
         return np.asarray(np.any([key_ids == _MISSING_ID for key_ids in self._key_ids()], axis=0))
 
-    def with_whole_numbers(self, used: Callable[[], Array]) -> "tuple[GroupIndex, Array] | None":
+    def with_whole_numbers(self, used: Callable[[], Array]) -> tuple[GroupIndex, Array] | None:
         """A new index in which "7" and "7.0" are one key, and the new id of each old one. None if nothing changes.
 
         It changes each untyped column in which every key is a whole number. `used()` says which ids have rows: the
@@ -412,12 +412,12 @@ class GroupIndex:
         new_ids[used_ids] = index.number(key_columns(keys, self.names, untyped), threads=1)
         return index, new_ids
 
-    def renumber(self, other: "GroupIndex", threads: int | None) -> Array:
+    def renumber(self, other: GroupIndex, threads: int | None) -> Array:
         """The id here of each of another index's ids. Groups that are new here are added."""
         return self.number(key_columns(other.key_arrays(), other.names, other.untyped), threads)
 
 
-def key_columns(keys: "Sequence[pa.Array]", names: Sequence[str], untyped: Sequence[bool]) -> list[Column]:
+def key_columns(keys: Sequence[pa.Array], names: Sequence[str], untyped: Sequence[bool]) -> list[Column]:
     """Turn what `GroupIndex.key_arrays` gives back into columns that an index can number."""
     from .._readers.arrow import from_arrow
 

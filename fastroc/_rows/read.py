@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -98,10 +98,7 @@ class Sink(ABC):
     def add(self, rows: CheckedRows, threads: int | None) -> None: ...
 
 
-S = TypeVar("S", bound=Sink)
-
-
-def read_rows(
+def read_rows[S: Sink](
     source: Source,
     roles: Roles,
     options: Options,
@@ -109,7 +106,7 @@ def read_rows(
     *,
     labels: SeenLabels = NO_LABELS_SEEN,
     groups: GroupIndex | None = None,
-) -> "RowReader[S]":
+) -> RowReader[S]:
     """Read a source into a new sink. `labels` and `groups` are what earlier rows have shown, if there were any."""
     if groups is None and roles.by:
         groups = GroupIndex([str(title) for title in roles.by])
@@ -126,7 +123,7 @@ def read_rows(
         raise error from None
 
 
-class RowReader(Generic[S]):
+class RowReader[S: Sink]:
     """One pass over a source. Afterwards, its attributes are what the pass has found."""
 
     def __init__(
@@ -153,7 +150,7 @@ class RowReader(Generic[S]):
     def labels(self) -> SeenLabels:
         return self._label_reader.seen
 
-    def run(self, source: Source) -> "RowReader[S]":
+    def run(self, source: Source) -> RowReader[S]:
         if not self._options.progress:
             self._read_source(source, None)
         else:
@@ -271,7 +268,7 @@ class RowReader(Generic[S]):
             self.dropped_but_usable[position] += usable
 
     def _check_class_by_class(
-        self, given: Columns, all_ids: "_Ids", dropped: Array, threads: int | None
+        self, given: Columns, all_ids: _Ids, dropped: Array, threads: int | None
     ) -> Iterator[CheckedRows]:
         for position, one_class in enumerate(given.class_by_class()):
             columns = with_types(one_class, threads)
@@ -283,9 +280,7 @@ class RowReader(Generic[S]):
                 rows.one_class = OneClass(position, width(given.scores))
                 yield rows
 
-    def _rows_that_count(
-        self, columns: Columns, ids: "_Ids", gaps: Gaps, threads: int | None
-    ) -> "tuple[Columns, _Ids]":
+    def _rows_that_count(self, columns: Columns, ids: _Ids, gaps: Gaps, threads: int | None) -> tuple[Columns, _Ids]:
         """Leave out the rows that lack a value, and then those whose weight is zero."""
         if gaps.anywhere is not None:
             complete = np.flatnonzero(~gaps.anywhere)
@@ -296,7 +291,7 @@ class RowReader(Generic[S]):
             columns, ids = columns.take(nonzero), ids.take(nonzero)
         return columns, ids
 
-    def _convert(self, columns: Columns, ids: "_Ids", label_kind: _LabelKind, threads: int | None) -> CheckedRows:
+    def _convert(self, columns: Columns, ids: _Ids, label_kind: _LabelKind, threads: int | None) -> CheckedRows:
         """Turn complete columns into the arrays that the engine takes."""
         is_positive = None
         classes = []
@@ -331,7 +326,7 @@ class _Ids(NamedTuple):
     groups: Array | None
     clusters: Array | None
 
-    def take(self, rows: Array) -> "_Ids":
+    def take(self, rows: Array) -> _Ids:
         return _Ids(*(None if ids is None else ids[rows] for ids in self))
 
 
@@ -356,7 +351,7 @@ def _check_score_for_each_label(given: Columns) -> None:
         raise InputError(f"there are labels for {labels} classes, but there are scores for {scores}")
 
 
-def _refuse_saved_state(file: "File") -> None:
+def _refuse_saved_state(file: File) -> None:
     raise InputError(
         f"{file.name} is a saved state, which has forgotten which scores share a row: pass the predictions"
     )

@@ -42,7 +42,7 @@ class Columns:
     def __len__(self) -> int:
         return len(self.labels[0].values)
 
-    def take(self, rows: slice | Array) -> "Columns":
+    def take(self, rows: slice | Array) -> Columns:
         """The rows of a slice, or at some positions. Messages still name their places in the source."""
 
         def place(row: int) -> str:
@@ -54,12 +54,12 @@ class Columns:
         weight = None if self.weight is None else self.weight.take(rows)
         return Columns(taken(self.labels), taken(self.scores), weight, taken(self.by), taken(self.cluster), place)
 
-    def split(self, most_rows: int) -> Iterator["Columns"]:
+    def split(self, most_rows: int) -> Iterator[Columns]:
         if len(self) <= most_rows:
             return iter([self])
         return map(self.take, slices(len(self), most_rows))
 
-    def class_by_class(self) -> Iterator["Columns"]:
+    def class_by_class(self) -> Iterator[Columns]:
         """Multilabel columns as one binary problem for each class."""
         for label, score in zip(_one_by_one(self.labels), _one_by_one(self.scores), strict=True):
             yield replace(self, labels=[label], scores=[score])
@@ -110,7 +110,7 @@ class Roles:
         by: Any = None,
         cluster: Any = None,
         classes: Collection[Any] | None = None,
-    ) -> "Roles":
+    ) -> Roles:
         by_columns = _key_columns(by, "by", GROUP, are_names)
         cluster_columns = _key_columns(cluster, "cluster", "cluster", are_names)
         if are_names:

@@ -16,7 +16,7 @@ _FIRST_TEXTS = 64
 """So many texts nearly always show that a column holds names, which saves matching the rest."""
 
 
-def as_integers(texts: pa.Array) -> "pa.Array | None":
+def as_integers(texts: pa.Array) -> pa.Array | None:
     """Texts as integers, if each text is the one that its integer would print as. Otherwise None."""
     try:
         texts = texts.cast(pa.large_string())
@@ -26,7 +26,7 @@ def as_integers(texts: pa.Array) -> "pa.Array | None":
     return integers if integers.cast(pa.large_string()).equals(texts) else None
 
 
-def as_whole_numbers(texts: pa.Array) -> "pa.Array | None":
+def as_whole_numbers(texts: pa.Array) -> pa.Array | None:
     """Texts as integers, if each is a whole number in any usual form, or a word for a missing key. Otherwise None.
 
     Several texts may give one integer, as "7" and "7.0" do. A word for a missing key gives a null.

@@ -59,7 +59,7 @@ class Bins:
     """A cache of the thresholds' edges."""
 
     @classmethod
-    def of(cls, thresholds: Any, most: Any) -> "Bins":
+    def of(cls, thresholds: Any, most: Any) -> Bins:
         """From the arguments of `BinnedAccumulator`."""
         if thresholds is not None:
             given = np.ravel(thresholds)
@@ -73,7 +73,7 @@ class Bins:
         """Whether every score has a bin of its own."""
         return self.thresholds is None and not self.shift and not self.reach
 
-    def merged(self, other: "Bins") -> "Bins":
+    def merged(self, other: Bins) -> Bins:
         """The bins for the rows of two states together."""
         if (self.most, self.thresholds) != (other.most, other.thresholds):
             raise InputError("cannot merge: the two sides have different bins= or thresholds=")
@@ -107,7 +107,7 @@ class Bins:
             self.edge_tables[self.score_type, scale] = np.pad(edges, (0, padding), "edge")
         return self.edge_tables[self.score_type, scale]
 
-    def fitted(self, scores: Array, scale: Scale) -> "Bins":
+    def fitted(self, scores: Array, scale: Scale) -> Bins:
         """The finest grid, from this one on, in which some scores fill no more than `most` bins."""
         if self.thresholds is not None or len(scores) <= self.most:
             return self

@@ -38,7 +38,7 @@ class Identities:
         """None if the identity is not here."""
         return next((layer[identity] for layer in self.layers if identity in layer), None)
 
-    def adding(self, new: Mapping[str, str]) -> "Identities":
+    def adding(self, new: Mapping[str, str]) -> Identities:
         if not new:
             return self
         layers = list(self.layers)
@@ -46,7 +46,7 @@ class Identities:
             new = {**layers.pop(), **new}
         return Identities((*layers, new), self.has_random)
 
-    def with_random(self) -> "Identities":
+    def with_random(self) -> Identities:
         if self.has_random:
             return self
         return Identities(self.layers, has_random=True).adding({os.urandom(_IDENTITY_BYTES).hex(): ""})
@@ -61,7 +61,7 @@ class Identities:
                 "give only the files that are new, or leave out the state that was made from these"
             )
 
-    def merged(self, other: "Identities") -> "Identities":
+    def merged(self, other: Identities) -> Identities:
         """The identities of both, unless they share any."""
         new = {identity: name for layer in other.layers for identity, name in layer.items()}
         shared = [identity for identity in new if self.file_name(identity) is not None]

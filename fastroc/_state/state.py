@@ -35,7 +35,7 @@ class ColumnNames(NamedTuple):
     """Whether there were weights, with a name or without."""
 
     @classmethod
-    def of(cls, roles: Roles) -> "ColumnNames":
+    def of(cls, roles: Roles) -> ColumnNames:
         weighted = roles.weight is not None
         if not roles.are_names:
             return cls(by=(None,) * len(roles.by), weighted=weighted)
@@ -80,7 +80,7 @@ class Summary(NamedTuple):
     """All of a state but its rows. It is small enough to send from a worker to the client."""
 
     options: Options
-    bins: "Bins | None" = None
+    bins: Bins | None = None
     """How scores are binned. None keeps them exact."""
     columns: ColumnNames | None = None
     """None until something has been read."""

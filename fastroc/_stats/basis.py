@@ -18,7 +18,7 @@ class Origin(NamedTuple):
     group: int | None = None
     """None if it may have any of them."""
 
-    def overlaps(self, other: "Origin") -> bool:
+    def overlaps(self, other: Origin) -> bool:
         return self.call is other.call and (self.group is None or other.group is None or self.group == other.group)
 
 
@@ -29,7 +29,7 @@ class Basis(NamedTuple):
     options: Options
     columns: ColumnNames = ColumnNames()
     dropped: int = 0
-    bins: "Bins | None" = None
+    bins: Bins | None = None
     dependence: str | None = None
     """If the rows are known not to be independent: why that rules out intervals, and where to find one."""
     spread: Spread | None = None
@@ -37,7 +37,7 @@ class Basis(NamedTuple):
     origin: Origin | None = None
 
     @classmethod
-    def of(cls, summary: Summary, scale: Scale) -> "Basis":
+    def of(cls, summary: Summary, scale: Scale) -> Basis:
         return cls(scale, summary.options, summary.columns or ColumnNames(), summary.dropped.total, summary.bins)
 
     @property

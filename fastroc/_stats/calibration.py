@@ -31,7 +31,7 @@ class _BinSums(NamedTuple):
     greatest_score: Array
 
 
-def calibration_table(curve: Curve, bin_count: int, uniform: bool) -> "pa.Table":
+def calibration_table(curve: Curve, bin_count: int, uniform: bool) -> pa.Table:
     from .._base.arrow import to_table
 
     scale = curve.facts.scale

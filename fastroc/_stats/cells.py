@@ -73,7 +73,7 @@ class Cells(NamedTuple):
     counts: Array
     """With a row for each layer. See `MatrixSink`."""
 
-    def summed(self) -> "Cells":
+    def summed(self) -> Cells:
         """With each cell once, in the order of group, actual class and predicted class."""
         distinct, positions = np.unique(_packed(self.groups, self.actual, self.predicted), return_inverse=True)
         counts = np.zeros((len(self.counts), len(distinct)), self.counts.dtype)
@@ -134,7 +134,7 @@ class MatrixSink(Sink):
         with self._lock:
             self.names = [actual.name, predicted.name]
             self.rows += len(actual.codes)
-            positions: list[Array] = list(map(_positions_of_codes, rows.classes, has_rows, self.spellings))
+            positions: list[Array] = list(map(_positions_of_codes, rows.classes, has_rows, self.spellings, strict=True))
             actual_positions, predicted_positions = positions
             self._grow()
             for total, of_batch in zip(self._counts, counts, strict=True):

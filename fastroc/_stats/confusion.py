@@ -1,16 +1,16 @@
 """Confusion counts, and the one definition of every rate."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Generic, TypeAlias, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
 from .._base.checks import check_share
 from .._base.display import Shown
-from .._base.lazy import lazy
 from .._base.text import shown
-from .._base.types import Array, Value
+from .._base.types import Array
 from ..errors import InputError
 from .intervals import Interval, wilson
 from .rates import COUNTS, RATES, find_rate
@@ -19,15 +19,15 @@ from .ratio import ratio
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Squares: TypeAlias = "Confusion[Any] | str | None"
+type Squares = "Confusion[Any] | str | None"
 """What intervals need. Under sampling weights, the outcomes summed over squared weights. None where outcomes count
 rows. Text where there is no interval, to say why."""
 
-_Counts: TypeAlias = float | Sequence[float] | Array
+type _Counts = float | Sequence[float] | Array
 _LOST_IN_ROUNDING = 1e-12
 
 
-class Confusion(Shown, Generic[Value]):
+class Confusion[Value: (float, Array, Any) = Any](Shown):
     """The four outcomes of a binary prediction, as numbers or as arrays, and the rates that follow from them.
 
     A rate that the counts do not define is NaN. A `Confusion` of arrays has a length, and can be indexed.
@@ -49,11 +49,11 @@ class Confusion(Shown, Generic[Value]):
 
     @overload
     def __init__(
-        self: "Confusion[float]", *, tp: float, fp: float, fn: float, tn: float, threshold: Any = None
+        self: Confusion[float], *, tp: float, fp: float, fn: float, tn: float, threshold: Any = None
     ) -> None: ...
     @overload
     def __init__(
-        self: "Confusion[Array]", *, tp: _Counts, fp: _Counts, fn: _Counts, tn: _Counts, threshold: Any = None
+        self: Confusion[Array], *, tp: _Counts, fp: _Counts, fn: _Counts, tn: _Counts, threshold: Any = None
     ) -> None: ...
     def __init__(self, *, tp: _Counts, fp: _Counts, fn: _Counts, tn: _Counts, threshold: Any = None) -> None:
         try:
@@ -63,27 +63,27 @@ class Confusion(Shown, Generic[Value]):
         self.tp, self.fp, self.fn, self.tn = map(_checked_counts, arrays)
         self._threshold = threshold
 
-    @lazy
+    @cached_property
     def threshold(self) -> Value:
         """The threshold that gives these counts. It is None if they came from none."""
         return cast(Value, self._threshold() if callable(self._threshold) else self._threshold)
 
-    @lazy
+    @cached_property
     def fn(self) -> Value:
         """The positives that are predicted negative."""
         return self.positives - self.tp
 
-    @lazy
+    @cached_property
     def tn(self) -> Value:
         """The negatives that are predicted negative."""
         return self.negatives - self.fp
 
-    @lazy
+    @cached_property
     def positives(self) -> Value:
         """tp + fn."""
         return self.tp + self.fn
 
-    @lazy
+    @cached_property
     def negatives(self) -> Value:
         """fp + tn."""
         return self.fp + self.tn
@@ -242,11 +242,11 @@ class Confusion(Shown, Generic[Value]):
         """The share of rows that are predicted positive."""
         return self._ratio(self.predicted_positives, self.total)
 
-    def with_counts(self, tp: Any, fp: Any, threshold: Any) -> "Confusion[Any]":
+    def with_counts(self, tp: Any, fp: Any, threshold: Any) -> Confusion[Any]:
         """Another point of the same curve."""
         return confusion_from_totals(tp, fp, self.positives, self.negatives, threshold, self._squares)
 
-    def at_prevalence(self, p: float) -> "Confusion[Value]":
+    def at_prevalence(self, p: float) -> Confusion[Value]:
         """The outcomes to expect, at the same tpr, fpr and total, where a share `p` of rows is positive."""
         positives = check_share("the prevalence", p) * self.total
         negatives = (1 - p) * self.total
@@ -275,7 +275,7 @@ class Confusion(Shown, Generic[Value]):
         """The threshold, the counts and every rate, as Python numbers or lists of them."""
         return {name: np.asarray(getattr(self, name)).tolist() for name in ("threshold", *RATES)}
 
-    def to_arrow(self, columns: Sequence[str] | None = None) -> "pa.Table":
+    def to_arrow(self, columns: Sequence[str] | None = None) -> pa.Table:
         """An Arrow table with a row for each point. Thresholds that float64 would blur are text.
 
         Args:
@@ -295,17 +295,17 @@ class Confusion(Shown, Generic[Value]):
     def _threshold_if_any(self) -> list[str]:
         return [] if self.threshold is None else ["threshold"]
 
-    def __len__(self: "Confusion[Array]") -> int:
+    def __len__(self: Confusion[Array]) -> int:
         return len(self.tp)
 
     def __bool__(self) -> bool:
         return True
 
     @overload
-    def __getitem__(self: "Confusion[Array]", which: slice | Sequence[int] | Array) -> "Confusion[Array]": ...
+    def __getitem__(self: Confusion[Array], which: slice | Sequence[int] | Array) -> Confusion[Array]: ...
     @overload
-    def __getitem__(self: "Confusion[Array]", which: int | np.integer[Any]) -> "Confusion[float]": ...
-    def __getitem__(self, which: Any) -> "Confusion[Any]":
+    def __getitem__(self: Confusion[Array], which: int | np.integer[Any]) -> Confusion[float]: ...
+    def __getitem__(self, which: Any) -> Confusion[Any]:
         def pick(values: Any) -> Any:
             picked = values[which] if isinstance(values, np.ndarray) else values
             return picked.item() if isinstance(picked, np.generic) else picked
@@ -317,7 +317,7 @@ class Confusion(Shown, Generic[Value]):
             pick(self.tp), pick(self.fp), pick(self.positives), pick(self.negatives), pick(self.threshold), squares
         )
 
-    def __iter__(self: "Confusion[Array]") -> Iterator["Confusion[float]"]:
+    def __iter__(self: Confusion[Array]) -> Iterator[Confusion[float]]:
         return (self[i] for i in range(len(self)))
 
     def __eq__(self, other: object) -> bool:

@@ -5,11 +5,11 @@ placements are the covariances. Every pair in this file is (negatives, positives
 """
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine import sizes
 from .._engine.block import Block, changes
@@ -136,7 +136,7 @@ class _Influence:
         other_negatives, other_positives = np.where(shares < _WHOLE_CLASS, 1 - shares, np.nan)
         return _products(negatives / other_negatives + positives / other_positives) * (1 - 1 / self._cluster_count)
 
-    @lazy
+    @cached_property
     def clusters_with_class(self) -> Array:
         return np.asarray(np.count_nonzero(self._cluster_shares, axis=1))
 
@@ -150,7 +150,7 @@ class _Influence:
     def _cluster_count(self) -> int:
         return self._paired.cluster_count or 0
 
-    @lazy
+    @cached_property
     def _cells(self) -> Array:
         """Each row's cluster and label as one number."""
         assert self._paired.clusters is not None
@@ -164,11 +164,11 @@ class _Influence:
         sums = np.bincount(self._cells, values, 2 * self._cluster_count).reshape(-1, 2)
         return np.asarray(sums.T / self._class_weights[:, None])
 
-    @lazy
+    @cached_property
     def _cluster_shares(self) -> Array:
         return self._sum_by_cluster(None)
 
-    @lazy
+    @cached_property
     def _cluster_placements(self) -> Array:
         return np.array([self._sum_by_cluster(of_model) for of_model in self._placements])
 

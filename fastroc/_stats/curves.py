@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine.pieces import Piece
 from .._engine.scale import Scale
@@ -79,7 +78,7 @@ class Curve:
         outer_pieces = {self._first_piece, max(self.spans)}
         return scale.blurs(np.concatenate(self.pieces.map(_outer_codes, which=outer_pieces)))
 
-    @lazy
+    @cached_property
     def _point_counts(self) -> dict[int, int]:
         """Of each piece that has rows. Those that the first pass did not sort take another."""
         counts: dict[int, Any] = {piece: span.points for piece, span in self.spans.items()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import inf, isnan
 from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,10 @@ from ..errors import InputError
 from .confusion import Confusion
 from .rates import RATES, find_rate
 
-RateOrFunction: TypeAlias = str | Callable[[Confusion], ArrayLike]
+type RateOrFunction = str | Callable[[Confusion], ArrayLike]
 """The name of a rate, or a function that gives a value for each point of a `Confusion`."""
 
-Bounds: TypeAlias = Mapping[Any, float]
+type Bounds = Mapping[Any, float]
 """A bound for each of some rates or functions. Keys are `Any` so that a `dict[str, float]` passes for one."""
 
 _COUNT_ROUNDING = 1e-15
@@ -89,7 +89,7 @@ def _apply(function: Callable[[Confusion], ArrayLike], points: Confusion) -> Any
         return function(points)
     except InputError:
         raise
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         # Indexing `points` would give Python's numbers. These are NumPy's, which divide by zero as arrays do.
         counts = zip(points.tp, points.fp, points.threshold, strict=True)
         return [function(points.with_counts(tp, fp, threshold)) for tp, fp, threshold in counts]
@@ -109,7 +109,7 @@ class Goal:
         minimize: RateOrFunction | None,
         at_least: Bounds | None,
         at_most: Bounds | None,
-    ) -> "Goal":
+    ) -> Goal:
         """Check the arguments of `Evaluation.best`, and make their goal."""
         if maximize is not None and minimize is not None:
             raise InputError("give maximize or minimize, and not both")

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, fields
 from math import inf
 from statistics import NormalDist
-from typing import Any, Generic, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from .._base.checks import check_level
 from .._base.display import Shown
 from .._base.text import shown
-from .._base.types import IntervalMethod, Value
+from .._base.types import Array, IntervalMethod
 from ..errors import InputError
 from .ratio import ratio
 
-AUC_METHODS = get_args(IntervalMethod)
+AUC_METHODS = get_args(IntervalMethod.__value__)
 NEEDS_KIND = (
     "an interval with weights needs weight_kind='sampling' or 'frequency' (--weight-kind) beside the weights: "
     "the two have different variances"
@@ -26,7 +26,7 @@ _ONE_ROW = 1 + 1e-9
 
 
 @dataclass(frozen=True, repr=False)
-class Interval(Shown, Generic[Value]):
+class Interval[Value: (float, Array, Any) = Any](Shown):
     """An estimate with its confidence interval and standard error. Members are arrays where the estimates are."""
 
     estimate: Value
@@ -112,7 +112,7 @@ class Spread(NamedTuple):
         return float(min(self.positives, self.negatives))
 
     @classmethod
-    def of_rows(cls, variance: Any, positives: Any, negatives: Any) -> "Spread":
+    def of_rows(cls, variance: Any, positives: Any, negatives: Any) -> Spread:
         """For rows that are independent."""
         if np.ndim(variance):
             return cls(variance, variance, positives, negatives)

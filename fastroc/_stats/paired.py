@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Ranking(NamedTuple):
     basis: Basis
 
     @classmethod
-    def of(cls, rows: Rows, basis: Basis) -> "Ranking":
+    def of(cls, rows: Rows, basis: Basis) -> Ranking:
         """Tied rows keep their order, so that a seed draws the same rows whatever the threads."""
         block, order = sort_with_order(rows, basis.scale)
         return cls(block, order, basis)
@@ -58,16 +58,13 @@ class TracedModel(NamedTuple):
     table: SumTable
 
     @classmethod
-    def of(cls, rows: Rows, basis: Basis) -> "TracedModel":
+    def of(cls, rows: Rows, basis: Basis) -> TracedModel:
         traced = TracedRows(rows, basis.scale, basis.options)
         return cls(traced, SumTable(traced.pieces, basis, range(1)))
 
 
-Model = TypeVar("Model")
-
-
 @dataclass
-class Paired(Generic[Model]):
+class Paired[Model]:
     is_positive: Array
     weights: Array | None
     clusters: Array | None
@@ -80,7 +77,7 @@ class Paired(Generic[Model]):
     options: Options
 
 
-def read_paired(
+def read_paired[Model](
     label: Any,
     scores: Mapping[Any, Any],
     weight: Any,

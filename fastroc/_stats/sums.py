@@ -3,14 +3,13 @@
 Each kind of sum takes one pass over the rows, for all groups at once. It is made when first asked for.
 """
 
-from functools import partial
+from functools import cached_property, partial
 from math import isnan
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.lazy import lazy
 from .._base.types import Array
 from .._engine import sweep_kernels
 from .._engine.pieces import Piece, Pieces
@@ -60,7 +59,8 @@ class _Totals:
         self.piece_positions = reduce_pieces(pieces, _totals_of, _combine_totals, self._write, lambda _: (will_sort,))
         if weighted and not pieces.squared:
             for weights in self.positives, self.negatives:
-                check_total_weight(weights.item() if len(groups) == 1 else weights.min(where=weights > 0, initial=1))
+                lightest = weights if len(groups) == 1 else weights.min(where=weights > 0, initial=1)
+                check_total_weight(lightest.item())
 
     def _write(self, group: Any, sums: Any) -> None:
         at = group - self._first_group
@@ -128,7 +128,7 @@ class SumTable:
         if self._pieces is None:
             raise InputError("this result is closed: read what you need before closing it")
 
-    def narrowed(self, positions: range, basis: Basis) -> "SumTable":
+    def narrowed(self, positions: range, basis: Basis) -> SumTable:
         """A table of its own for some neighbouring groups."""
         groups = self.groups[positions.start : positions.stop]
         return SumTable(self.pieces.of_groups(groups), basis, groups)
@@ -137,11 +137,11 @@ class SumTable:
         """Let go of the rows. Sums that have been made stay."""
         self._pieces = None
 
-    @lazy
+    @cached_property
     def totals(self) -> _Totals:
         return _Totals(self.pieces, self.groups, self.basis.weighted, self.will_sort)
 
-    @lazy
+    @cached_property
     def spans(self) -> dict[int, Span]:
         """For each piece that has rows, by its number."""
         return {number: _span(piece) for number, piece in self.totals.piece_positions.items()}
@@ -190,7 +190,9 @@ class SumTable:
                 row_sums[:, group - self.groups.start] = sums
 
             sum_piece = partial(sum_over_piece, function, by_weight)
-            reduce_pieces(self.pieces, sum_piece, lambda earlier, later: list(map(add, earlier, later)), write)
+            reduce_pieces(
+                self.pieces, sum_piece, lambda earlier, later: list(map(add, earlier, later, strict=True)), write
+            )
             self._row_sums[function, by_weight] = row_sums
         return self._row_sums[function, by_weight]
 

@@ -42,7 +42,7 @@ def refuse_nan(thresholds: Array, curve: Curve) -> None:
             raise InputError("a threshold is NaN: give a number")
 
 
-def refuse_inside_bins(thresholds: Array, curve: Curve, bins: "Bins") -> None:
+def refuse_inside_bins(thresholds: Array, curve: Curve, bins: Bins) -> None:
     """The counts at a threshold are not known if it cuts through a bin that has rows."""
     scale = curve.facts.scale
     scores, is_number = scale.cutoffs(thresholds)

@@ -1,6 +1,6 @@
 """Areas under curves, for binary, multiclass and multilabel data."""
 
-from typing import Literal, TypeAlias, TypedDict, Unpack, get_args, overload
+from typing import Literal, TypedDict, Unpack, get_args, overload
 
 import numpy as np
 
@@ -16,10 +16,10 @@ from ._inputs import as_numbers, read_numbers
 from ._targets import has_label, not_indicators, one_hot, read_class_list, read_target, recode
 from ._types import ArrayLike, Label
 
-MultiClass: TypeAlias = Literal["raise", "ovr", "ovo"]
+type MultiClass = Literal["raise", "ovr", "ovo"]
 
-_AVERAGES = (*get_args(Average), None)
-_MULTI_CLASS = get_args(MultiClass)
+_AVERAGES = (*get_args(Average.__value__), None)
+_MULTI_CLASS = get_args(MultiClass.__value__)
 
 
 class _PrecisionOptions(TypedDict, total=False):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from ._checks import warn, warn_undefined
 from ._inputs import float_weights, read_numbers, read_weights
 from ._types import ArrayLike
 
-Average: TypeAlias = Literal["macro", "micro", "weighted", "samples"]
+type Average = Literal["macro", "micro", "weighted", "samples"]
 
 _FIRST_ROWS = 64
 """So many rows nearly always show both classes, which saves a pass over the rest."""

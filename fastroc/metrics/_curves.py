@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from ._checks import check_flag, check_pos_label, warn, warn_undefined
 from ._inputs import float_weights, read_numbers, read_weights
 from ._targets import has_label, read_target
 from ._types import ArrayLike, Label
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NEED_NO_POS_LABEL = ([0, 1], [-1, 1], [0], [1], [-1])
 """The sets of classes in which 1 is taken to be the positive one."""
@@ -54,7 +52,7 @@ def _into_shares(counts: Array, class_name: str) -> Array:
     return shares
 
 
-def _allow_positional_options(function: Function) -> Function:
+def _allow_positional_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Let `pos_label` and `sample_weight` be given by position, as scikit-learn does until 1.11."""
     names = ("pos_label", "sample_weight")
 

@@ -1,6 +1,6 @@
 """True and predicted labels side by side, and their counts by class or by row."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Margins(NamedTuple):
     actual: Array
     predicted: Array
 
-    def pooled(self) -> "Margins":
+    def pooled(self) -> Margins:
         """The sums over all entries, as margins with one entry."""
         return Margins(*np.add.reduce(self, axis=1, keepdims=True))
 
@@ -88,7 +88,7 @@ class Multilabel(NamedTuple):
         return hits, actual, predicted
 
 
-Decisions: TypeAlias = SingleLabel | Multilabel
+type Decisions = SingleLabel | Multilabel
 
 
 def _row_sums(flags: Indicators) -> Array:

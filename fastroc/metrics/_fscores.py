@@ -1,7 +1,7 @@
 """Precision, recall and F scores, by class or averaged."""
 
 from collections.abc import Collection
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args, overload
+from typing import Any, Literal, TypedDict, Unpack, get_args, overload
 
 from .._base.types import Array
 from ..errors import InputError
@@ -19,8 +19,8 @@ from ._rates import RATE_NAMES, RateName, compute_rates, mean_of_defined
 from ._targets import read_class_list
 from ._types import ArrayLike, Label, Target, ZeroDivision
 
-Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
-_AVERAGES = (*get_args(Average), None)
+type Average = Literal["binary", "micro", "macro", "weighted", "samples"]
+_AVERAGES = (*get_args(Average.__value__), None)
 
 
 class _Options(TypedDict, total=False):

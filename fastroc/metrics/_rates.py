@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from math import inf, isnan, nan
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ._checks import warn_undefined
 from ._decisions import Margins
 from ._types import ZeroDivision
 
-RateName: TypeAlias = Literal["precision", "recall", "f-score"]
+type RateName = Literal["precision", "recall", "f-score"]
 RATE_NAMES: tuple[RateName, ...] = ("precision", "recall", "f-score")
 
 _DENOMINATORS = {

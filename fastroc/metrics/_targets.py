@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 from math import isfinite
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..errors import ArgumentError, InputError
 from ._checks import check_array_like, is_sparse
 from ._inputs import as_numbers, missing_values, read_full_column
 
-Indicators: TypeAlias = Any
+type Indicators = Any
 """Multilabel data, with a column for each label: a NumPy array, or a sparse matrix of SciPy, which has no types."""
 
 _BYTE_VALUES = 256

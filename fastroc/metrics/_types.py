@@ -1,7 +1,7 @@
 """The types of the arguments that several functions share."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -18,12 +18,12 @@ class SparseMatrix(Protocol):
     def tocsr(self) -> Any: ...
 
 
-ArrayLike: TypeAlias = SupportsArray | Sequence[Any]
+type ArrayLike = SupportsArray | Sequence[Any]
 
-Target: TypeAlias = ArrayLike | SparseMatrix
+type Target = ArrayLike | SparseMatrix
 """A label for each row or, for multilabel data, a column of 0 and 1 for each label."""
 
-Label: TypeAlias = int | float | str | np.bool_ | np.number[Any]
+type Label = int | float | str | np.bool_ | np.number[Any]
 
-ZeroDivision: TypeAlias = Literal["warn"] | float
+type ZeroDivision = Literal["warn"] | float
 """The value of 0 / 0. It is 0, 1, NaN, or "warn" for 0 with a warning."""

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from math import ceil, sqrt
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .._present.series import COLOURS, DASHES, MOST_LINES
 from ..errors import InputError
-
-Result = TypeVar("Result")
 
 UNIT = (-0.015, 1.015)
 """The range of a rate, with a margin so that the frame does not hide a line along an edge."""
@@ -114,7 +112,7 @@ def finish(
     return ax
 
 
-def panels(
+def panels[Result](
     pairs: Sequence[tuple[str, Result]], ax: Axes | None, size: Size, draw: Callable[[Result, Axes], None]
 ) -> Axes:
     """Draw named results that cannot overlap, each in a panel of `size`.

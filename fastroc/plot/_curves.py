@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from math import isnan
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ from ..errors import InputError
 from ._canvas import GREY, UNIT, axes, colour, entry, finish, look, marker, next_series, reference, square
 from ._inputs import Results, ResultsOr, condition, curve_of, evaluations, groups_title, named
 
-Thresholds: TypeAlias = Threshold | Sequence[Threshold] | Array
+type Thresholds = Threshold | Sequence[Threshold] | Array
 
 # Where a marked point's text stands from it, in points.
 _ASIDE = 7

@@ -1,7 +1,7 @@
 """What a plot is given: one result or several, and how each is named."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import rcParams
@@ -13,11 +13,9 @@ from .._present.series import MOST_LINES
 from .._present.wording import name_text, relation
 from ..errors import InputError
 
-Other = TypeVar("Other")
-
-Results: TypeAlias = Evaluation | Comparison | Groups | Mapping[Any, Evaluation]
+type Results = Evaluation | Comparison | Groups | Mapping[Any, Evaluation]
 """One evaluation, or several by name."""
-ResultsOr: TypeAlias = Results | Other | Mapping[Any, Evaluation | Other]
+type ResultsOr[Other] = Results | Other | Mapping[Any, Evaluation | Other]
 """`Results`, where a result may also be of another type."""
 
 MOST_POINTS = 1000
@@ -32,7 +30,7 @@ def literal(name: object, most: int = 32) -> str:
     return f"\N{ZERO WIDTH SPACE}{text}" if text.startswith("_") else text
 
 
-def named(results: object, *others: type[Other], most: int = MOST_LINES) -> list[tuple[str, Evaluation | Other]]:
+def named[Other](results: object, *others: type[Other], most: int = MOST_LINES) -> list[tuple[str, Evaluation | Other]]:
     """Each result to draw, after its name. A lone result has an empty name, and groups are the `most` largest.
 
     A result must be an `Evaluation`, or of one of the `others`.

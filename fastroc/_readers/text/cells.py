@@ -39,7 +39,7 @@ def categories(cells: pa.BinaryArray) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(indices, values.dictionary, safe=False)
 
 
-def _encode_two_values(cells: pa.BinaryArray) -> "pa.DictionaryArray | None":
+def _encode_two_values(cells: pa.BinaryArray) -> pa.DictionaryArray | None:
     """Encode cells by comparing them with the first. Returns None unless they have one or two distinct values."""
     import pyarrow.compute as pc
 
@@ -57,7 +57,7 @@ def _encode_two_values(cells: pa.BinaryArray) -> "pa.DictionaryArray | None":
     return _dictionary_array(indices, pa.concat_arrays(values))
 
 
-def _encode_two_digits(cells: pa.BinaryArray) -> "pa.DictionaryArray | None":
+def _encode_two_digits(cells: pa.BinaryArray) -> pa.DictionaryArray | None:
     """Encode cells that are all one digit or the next, such as 0 and 1. Returns None for any others.
 
     Their bytes serve as indices. This also spares a small file the import of `pyarrow.compute`.

@@ -155,7 +155,7 @@ class ChunkReader:
 def _as_utf8(stream: BinaryIO, encoding: str) -> BinaryIO:
     try:
         "".encode(encoding)  # Unlike `codecs.lookup`, this refuses codecs that are not for text, such as hex.
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(
             f"{shown(encoding)} is not a known encoding: give encoding= (--encoding) a name such as cp1252"
         ) from None

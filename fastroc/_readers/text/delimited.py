@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from .numbers import MISSING, may_merge_integers, parse_numbers, usual_mark
 from .quotes import refuse_quoted_rows, refuse_unpaired_quotes
 from .records import Records, end_of_records, split_record
 
-Columns: TypeAlias = dict[str, pa.Array]
+type Columns = dict[str, pa.Array]
 
 
 def csv_parts(stream: BinaryIO, name: str, request: Request, optional: Sequence[str] = ()) -> Iterator[Part]:

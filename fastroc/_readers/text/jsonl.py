@@ -170,7 +170,7 @@ def _clean_columns(chunk: Chunk, request: Request) -> dict[str, pa.Array] | None
             ParseOptions(explicit_schema=pa.schema(types), unexpected_field_behavior="ignore"),
         ).combine_chunks()
         table.validate(full=True)
-    except (pa.ArrowInvalid, UnicodeError):
+    except pa.ArrowInvalid, UnicodeError:
         return None
     if not _has_one_object_a_line(chunk, table):
         return None
@@ -192,7 +192,7 @@ def _has_one_object_a_line(chunk: Chunk, table: pa.Table) -> bool:
     return not (may_have_empty_rows and _BARE_NULL.search(chunk.data))
 
 
-def _arrow_type(sample: list[Any], is_number: bool) -> "pa.DataType | None":
+def _arrow_type(sample: list[Any], is_number: bool) -> pa.DataType | None:
     """The type to ask PyArrow for, given a field's first values. Returns None if Python must read them.
 
     Objects get no type, because PyArrow would drop those of their fields that the sample happens to lack.
@@ -254,11 +254,11 @@ def _column(values: list[Any], name: str, request: Request, place: Place) -> pa.
     return column
 
 
-def _inferred_array(values: list[Any]) -> "pa.Array | None":
+def _inferred_array(values: list[Any]) -> pa.Array | None:
     """An array of the type that PyArrow infers, or None if no type holds all the values."""
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except pa.ArrowException, OverflowError, UnicodeError:
         return None
 
 
