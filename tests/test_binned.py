@@ -165,3 +165,19 @@ def test_other_bins_do_not_merge(other):
 def test_bad_bins(options):
     with pytest.raises(InputError, match=next(iter(options))):
         BinnedAccumulator(**options)
+
+
+def test_few_bins_of_few_groups_hold_few_rows():
+    rng, accumulator = np.random.default_rng(0), BinnedAccumulator(bins=64)
+    for _ in range(20):
+        accumulator.update(rng.random(200_000) < 0.3, rng.random(200_000), by=rng.integers(0, 10, 200_000))
+    assert accumulator._state.stored.size < 200_000
+    assert accumulator.result().overall.rows == 4_000_000
+
+
+def test_integers_that_bins_would_blur_are_refused_with_a_way_out():
+    labels, scores = [0, 1], np.array([2**60, 2**60 + 1])
+    with pytest.raises(InputError, match="blur integers"):
+        BinnedAccumulator().update(labels, scores)
+    assert BinnedAccumulator().update(labels, scores.astype(float)).result().rows == 2
+    assert Accumulator().update(labels, scores).result().auc == 1

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, assert_same, run_python, sample, true_auc
+from helpers import ROOT, assert_same, python, run_python, sample, true_auc
 
 import fastroc
 from fastroc._base.cores import thread_count
@@ -329,3 +329,22 @@ def test_ctrl_c_stops_a_command_that_waits_for_input(pairs):
             assert (child.stdout.read(), child.stderr.read().strip()) == (b"", b"error: interrupted")
         finally:
             child.kill()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_within_a_callback_still_stops_the_command(name, status):
+    """The compiler calls back into Python through ctypes, which drops any exception."""
+    code = f"""
+        import ctypes, signal, sys, time
+        from fastroc._cli import demo, main
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def compile_slowly(**_):
+            ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.{name}))()
+            for _ in range({HANG_SECONDS} * 50):
+                time.sleep(0.01)
+        demo.command.callback, sys.argv[1:] = compile_slowly, ["demo"]
+        main()
+    """
+    done = subprocess.run(python(code), cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == status and "Traceback" not in done.stderr

@@ -77,7 +77,7 @@ def test_oracle_agrees_on_groups_that_are_scattered_by_key(case, data, sizes, li
     parts = [part.columns() for part in data.draw(batches(case))]
     parts = [{name: column for name, column in part.items() if column is not None} for part in parts]
     roles = {"by": "by", "weight": case.weights and "weight", "direction": case.direction}
-    with shrunk(sizes | {"FEW_GROUPS": 0, "SMALL": 1}):
+    with shrunk(sizes | {"FEW_GROUPS": 1, "SMALL": 1}):
         groups = fastroc.evaluate("label", "score", data=parts, memory_limit=limit, **roles)
         check(groups.overall, case)
         assert set(groups) >= {
@@ -239,4 +239,5 @@ def test_a_million_rows_with_rare_positives():
     scores = (1 / (1 + np.exp(6 - scores))).astype(np.float32)
     one, many = (fastroc.evaluate(labels, scores, threads=threads) for threads in (1, 5))
     assert one.auc == many.auc == near(roc_auc_score(labels, scores))
-    assert [one.average_precision, many.average_precision] == near([average_precision_score(labels, scores)] * 2)
+    expected = average_precision_score(labels, scores.astype(float))  # It counts in the type of the scores.
+    assert [one.average_precision, many.average_precision] == near([expected] * 2)

@@ -122,6 +122,25 @@ def test_a_giant_row_group_stays_within_the_limit(tmp_path, shape):
     assert arrow < scores.nbytes / 2
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_dividing_ends_where_a_count_table_joins_narrow_pages(seed):
+    rng = np.random.default_rng(seed)
+    labels, scores = rng.random(750_000) < 0.3, rng.integers(-1000, 1000, 750_000, "i4")
+    scores[rng.random(len(scores)) < 1e-4] = 2**31 - 1
+    assert fastroc.roc_auc(labels, scores, memory_limit=["3MB", "5MB"][seed % 2]) == true_auc(labels, scores)
+
+
+@pytest.mark.slow
+def test_scores_of_every_exponent_keep_the_list_of_pages_short():
+    rng = np.random.default_rng(0)
+    labels, scores = rng.random(6_000_000) < 0.3, 10 ** rng.uniform(-300, 0, 6_000_000)
+    expected = fastroc.roc_auc(labels, scores, memory_limit="40MB")
+    tracemalloc.start()
+    found, (_, peak) = fastroc.roc_auc(labels, scores, memory_limit="10MB"), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert found == expected and peak < 20e6
+
+
 def test_a_curve_that_would_not_fit_is_refused_and_streamed(tmp_path):
     data = sample(1_000_000, dtype="float64")
     result = fastroc.evaluate(data["y"], data["s"], memory_limit="4MB", spill_dir=tmp_path, threads=2)

@@ -56,6 +56,7 @@ def main() -> None:
     _shorten_start_and_exit()
     _set_up_warnings()
     _set_up_streams()
+    sys.unraisablehook = _repeat_lost_signal
     try:
         with _unwinding_on_sigterm():
             status = program.main(prog_name="fastroc", standalone_mode=False)
@@ -97,6 +98,15 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _repeat_lost_signal(lost: sys.UnraisableHookArgs) -> None:
+    """A signal's exception is lost if it comes within a callback, and the compiler has many. So signal again, later."""
+    number = {KeyboardInterrupt: signal.SIGINT, _Terminated: signal.SIGTERM}.get(lost.exc_type)
+    if number is None:
+        sys.__unraisablehook__(lost)
+    else:
+        threading.Timer(0.01, signal.raise_signal, [number]).start()
 
 
 def _shorten_start_and_exit() -> None:

@@ -60,8 +60,8 @@ def buckets_of_pieces(
             is_dense = are_dense(buckets) & may_count
             is_overfull = _are_overfull(buckets, largest, may_count) & ~is_dense
             is_cut = is_dense | np.append(False, is_dense[:-1])
-        chosen = _widest_pages(buckets, is_overfull)
-        if chosen is not None:
+        if is_overfull.any():
+            chosen = _pages_to_split(buckets, is_overfull)
             finer = split(_lots_to_split(buckets, is_overfull, chosen, options))
             rest = buckets.pages.take(~chosen).pruned()
             waiting = {own.group: own for own in by_group([*waiting.values(), rest, *finer])}
@@ -78,15 +78,17 @@ def _are_overfull(buckets: Buckets, largest: int, may_count: bool) -> Array:
     return np.asarray((buckets.size > largest) & ((buckets.low < buckets.high) | can_be_counted))
 
 
-def _widest_pages(buckets: Buckets, is_overfull: Array) -> Array | None:
-    """Which pages to scatter again. A few wide pages can join many narrow ones, which may stay as they are."""
-    if not is_overfull.any():
-        return None
+def _pages_to_split(buckets: Buckets, is_overfull: Array) -> Array:
+    """Which pages to scatter again. A few wide pages can join many narrow ones, which may stay as they are.
+
+    Every page that crosses the roundest number in its bucket is among them. No new page does, so the bucket splits.
+    """
     pages = buckets.pages
-    is_candidate = buckets.for_pages(is_overfull) & ~pages.are_tables
-    widths = (pages.high - pages.low) * is_candidate
-    chosen = is_candidate & (widths >= buckets.for_pages(np.maximum.reduceat(widths, buckets.firsts[:-1]) >> 3))
-    return chosen if chosen.any() else None
+    widths = (pages.high - pages.low) * ~pages.are_tables
+    is_wide = ~pages.are_tables & (widths >= buckets.for_pages(np.maximum.reduceat(widths, buckets.firsts[:-1]) >> 3))
+    differing = buckets.for_pages(buckets.low ^ buckets.high)
+    crosses = (pages.low ^ pages.high ^ differing) < ((pages.low ^ pages.high) & differing)  # They have one top bit.
+    return np.asarray(buckets.for_pages(is_overfull) & (is_wide | crosses))
 
 
 def _lots_to_split(buckets: Buckets, is_overfull: Array, chosen: Array, options: Options) -> list[tuple[Pages, int]]:
@@ -94,8 +96,8 @@ def _lots_to_split(buckets: Buckets, is_overfull: Array, chosen: Array, options:
     for bucket in np.flatnonzero(is_overfull):
         first, stop = buckets.firsts[bucket : bucket + 2]
         pages = buckets.pages.take(first + np.flatnonzero(chosen[first:stop]))
-        bits = most_bits if pages.group == MIXED else min(fan_bits_for(int(buckets.size[bucket])), most_bits)
-        lots += [(lot, bits) for lot in pages.lots(lot_rows)]
+        bits = min(fan_bits_for(int(buckets.size[bucket]), min(lot_rows, sizes.SORT)), most_bits)
+        lots += [(lot, most_bits if pages.group == MIXED else bits) for lot in pages.lots(lot_rows)]
     return lots
 
 

@@ -90,7 +90,7 @@ def scatter(lot: Lot, claim: Claim, fan_bits: int, widest_bits: int = 63, places
 
     Args:
         fan_bits: the lot's range is cut into at least about two to this power cells. Each that has rows is a page.
-        widest_bits: no cell is to be wider than two to this power, unless the pages would be too many.
+        widest_bits: no cell is to be wider than two to this power, unless the pages would be over twice that many.
         places: gets where each row went, counted from the start of the first page.
     """
     size, least, most = len(lot.codes), lot.least, lot.most
@@ -102,7 +102,7 @@ def scatter(lot: Lot, claim: Claim, fan_bits: int, widest_bits: int = 63, places
     arena, start = claim(layout_of(lot.codes, lot.groups, lot.masses), size)
     target = arena.part(start, start + size)
     with Scratch() as scratch:
-        tile, found = np.empty(sizes.TILE, np.uint32), np.empty((4, (2 << sizes.FAN_BITS) + 1), U)
+        tile, found = np.empty(sizes.TILE, np.uint32), np.empty((4, (2 << fan_bits) + 1), U)
         while True:
             cursors = scratch.empty((most >> shift) - (least >> shift) + 1, np.uint32)
             count = kernels.lay_out_pages(values, U(least), U(most), shift, start, tile, cursors, found)

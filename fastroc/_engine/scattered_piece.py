@@ -129,15 +129,15 @@ def _gathered(buckets: Buckets, room: Room | None, scratch: Scratch) -> tuple[Ar
         buckets = Buckets.of(pages)
     if len(buckets.size) > 1 or buckets.size[0] <= sizes.PIECE or pages.group == MIXED:
         return buckets.pages.gather(room), buckets
-    finer = scatter(Lot.of_pages(pages, scratch), own_arena(room), fan_bits_for(int(buckets.size[0])))
+    finer = scatter(Lot.of_pages(pages, scratch), own_arena(room), fan_bits_for(int(buckets.size[0]), sizes.SORT))
     [rows] = finer.arenas
     assert isinstance(rows, Arena)
     return rows, Buckets.of(finer)
 
 
-def fan_bits_for(size: int) -> int:
-    """How finely to scatter a bucket, so that its parts can be sorted in the cache."""
-    return min((size // sizes.SORT).bit_length() + 1, sizes.FAN_BITS)
+def fan_bits_for(size: int, wanted: int) -> int:
+    """How finely to scatter a bucket, so that its parts have no more rows than are wanted."""
+    return min((size // wanted).bit_length() + 1, sizes.FAN_BITS)
 
 
 def sort_buckets(rows: Arena, buckets: Buckets, segment: int) -> Block:

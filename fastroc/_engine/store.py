@@ -65,6 +65,8 @@ class Stored(NamedTuple):
     tidy_bytes: int = 0
     fresh_bytes: int = 0
     """The memory of the pages that the last tidying left, and of those since."""
+    spilled: tuple[int, int] = 0, 0
+    """How many of the first pages are known to be on disk, and their part of `tidy_bytes`."""
     space: Space | None = None
     file: SpillFile | None = None
 
@@ -107,10 +109,10 @@ class Store:
 
     def _start_from(self, stored: Stored) -> None:
         self.scale, self._rows, self._waiting, self._pages = stored[:4]
-        self._tidy_bytes, self._fresh_bytes, self._space, self._file = stored[4:]
+        self._tidy_bytes, self._fresh_bytes, self._spilled, self._space, self._file = stored[4:]
 
     def stored(self) -> Stored:
-        memory = self._tidy_bytes, self._fresh_bytes, self._space, self._file
+        memory = self._tidy_bytes, self._fresh_bytes, self._spilled, self._space, self._file
         return Stored(self.scale, self._rows, self._waiting, self._pages, *memory)
 
     def drain(self) -> Stored:
@@ -211,10 +213,14 @@ class Store:
 
     def tidy(self, allowance: int) -> None:
         """Bring the rows in memory within so many bytes. No other thread may keep pages meanwhile."""
-        resident = [pages for pages in self._pages if not pages.is_on_disk]
-        self._pages, self._space = tuple(pages for pages in self._pages if pages.is_on_disk), None
-        self._pages += tuple(tidied(resident, self.options, allowance, self._spill_file, self._owner))
-        self._tidy_bytes, self._fresh_bytes = sum([pages.nbytes for pages in self._pages]), 0
+        known, listed_bytes = self._spilled
+        old, (on_disk, resident) = self._pages[:known], _by_place(self._pages[known:])
+        self._pages, self._space = old, None
+        moved, resident = _by_place(tidied(resident, self.options, allowance, self._spill_file, self._owner))
+        on_disk += moved
+        self._pages = (*old, *on_disk, *resident)
+        self._spilled = known + len(on_disk), listed_bytes + sum([pages.nbytes for pages in on_disk])
+        self._tidy_bytes, self._fresh_bytes = self._spilled[1] + sum([pages.nbytes for pages in resident]), 0
 
     def _spill_file(self) -> SpillFile:
         if self._file is None or self._file.owner != os.getpid():
@@ -244,7 +250,7 @@ class Store:
         if not self._is_settled and any(pages.scale is not self.scale for pages in self._pages):
             rows, narrow = self._rows, tuple(pages for pages in self._pages if pages.scale is not self.scale)
             self._pages = tuple(pages for pages in self._pages if pages.scale is self.scale)
-            self._rows = 0  # These rows are counted already.
+            self._rows, self._spilled = 0, (0, 0)  # These rows are counted already.
             self.rewrite(stored_lots(Stored(pages=narrow), self.options), (lambda own: own) if grouped else ungroup)
             self._rows = rows
 
@@ -262,7 +268,7 @@ def packed(stored: Stored, options: Options) -> Stored:
     stored = store.stored()
     waiting = Waiting().adding(join_rows(stored.waiting.batches)) if stored.waiting.size else Waiting()
     in_memory = sum([pages.sorted_bytes if pages.is_on_disk else pages.nbytes for pages in stored.pages])
-    return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory)
+    return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory, spilled=(0, 0))
 
 
 def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:
@@ -273,6 +279,11 @@ def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Row
         assert stored.scale is not None
         lots.append((partial(join_rows, stored.waiting.batches), stored.scale))
     return lots
+
+
+def _by_place(several: Sequence[Pages]) -> tuple[list[Pages], list[Pages]]:
+    """Those on disk, and those in memory."""
+    return [pages for pages in several if pages.is_on_disk], [pages for pages in several if not pages.is_on_disk]
 
 
 def _row_count(rows: Rows) -> int:

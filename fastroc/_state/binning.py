@@ -15,11 +15,11 @@ from .._base.checks import whole_number
 from .._base.types import Array
 from .._engine import sizes
 from .._engine.bin_kernels import floor_to_edges, floor_to_grid
-from .._engine.block import Rows, changes, collapse
+from .._engine.block import Rows, changes, collapse, join_rows
 from .._engine.ordered import pieces_of
 from .._engine.pieces import Piece
 from .._engine.scale import Scale, ScaleError, scale_of
-from .._engine.sort import encode, unsort
+from .._engine.sort import encode, sort_rows, unsort
 from .._engine.store import Store, stored_lots, ungroup
 from .._engine.threads import each, each_slice, slices
 from ..errors import InputError
@@ -33,7 +33,6 @@ _INFINITY_BITS = 0x7FF << _FRACTION_BITS
 _BFLOAT16_STEP = 1 << 16
 """A bfloat16 is the upper half of a float32, so its neighbours' bits differ by this much."""
 _SLICES_AT_ONCE = 8
-"""Of rows that are binned together, and that may wait for a fit."""
 _SCORES_A_BIN = 4
 """A first grid is fitted to this many scores for each bin."""
 
@@ -158,7 +157,8 @@ class Binner:
         self.bins = bins
         self._store = store
         self._grouped = grouped
-        store.most_waiting = 4 * sizes.SLICE  # The more rows are counted together, the more of them tie.
+        if not grouped:
+            store.most_waiting = 4 * sizes.SLICE  # The more rows are counted together, the more of them tie.
         self._lock, self._fitting = threading.Lock(), threading.Lock()
 
     def add(self, rows: Rows, scale: Scale, threads: int | None) -> None:
@@ -167,17 +167,32 @@ class Binner:
             rows, scale = _as_floats(rows, scale)
         if self.bins.lossless and self._store.scale is None and len(rows.scores) > 2 * _SCORES_A_BIN * self.bins.most:
             self._fit_grid(rows.scores[: _SCORES_A_BIN * self.bins.most], scale)  # The rest then has ties to count.
-        most_rows = _SLICES_AT_ONCE * sizes.SLICE
+        most_rows = self._most_rows
         for batch in [rows] if len(rows.scores) <= most_rows else map(rows.take, slices(len(rows.scores), most_rows)):
             edges = self.bins.edges_of(batch.scores, scale, threads)
-            others = [None if column is None else column.copy() for column in (batch.masses, batch.groups)]
-            if self._store.add(Rows(edges, batch.labels.copy(), *others), scale, threads, borrowed=False):
+            if self._store.add(
+                self._to_keep(batch._replace(scores=edges), scale, threads), scale, threads, borrowed=False
+            ):
                 self.fit_if_large()
+
+    @property
+    def _most_rows(self) -> int:
+        """That are binned together, and that may wait for a fit."""
+        return (1 if self._grouped else _SLICES_AT_ONCE) * sizes.SLICE
+
+    def _to_keep(self, rows: Rows, scale: Scale, threads: int | None) -> Rows:
+        """Binned rows in arrays of their own. The store counts no ties of groups or weights, so that is done here."""
+        lot_rows = min(sizes.lot_rows(self._store.options), sizes.SMALL)
+        is_plain = rows.groups is None and rows.masses is None
+        if is_plain or not 0 < 4 * self.bins.fitted_size < min(len(rows.scores), lot_rows):
+            return Rows(rows.scores, *[None if column is None else column.copy() for column in rows[1:]])  # type: ignore[arg-type]
+        lots = [rows.take(lot) for lot in slices(len(rows.scores), lot_rows)]
+        return join_rows(each(lambda lot: self._own(unsort(collapse(sort_rows(lot, scale)), scale)), lots, threads))
 
     def fit_if_large(self) -> None:
         """A fit goes through all that is stored, so it waits until that has doubled."""
         with self._fitting:
-            if self._store.stored().size > 2 * self.bins.fitted_size + _SLICES_AT_ONCE * sizes.SLICE:
+            if self._store.stored().size > 2 * self.bins.fitted_size + self._most_rows:
                 self.fit()
 
     def fit(self) -> None:
@@ -224,5 +239,10 @@ def _as_floats(rows: Rows, scale: Scale) -> tuple[Rows, Scale]:
     if scale.decimals and scale.blurs(encode(rows.scores, scale)):
         raise ScaleError("bins hold scores as float64, which would blur decimals of over 15 digits: round them")
     floats = scale_of("float64", scale.lower, 0)
-    integers = floats.convert(rows.scores, scale_of(scale.kind, scale.lower, 0))
+    try:
+        integers = floats.convert(rows.scores, scale_of(scale.kind, scale.lower, 0))
+    except ScaleError:
+        raise ScaleError(
+            "bins hold scores as float64, which would blur integers past 2**53: cast them, or use an Accumulator"
+        ) from None
     return rows._replace(scores=integers / 10.0**scale.decimals), floats

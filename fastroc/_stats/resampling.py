@@ -73,7 +73,7 @@ class Resampler:
                 self._draw(stratum, stratum_seed, counts)
             if self._clusters is not None:
                 counts = counts[self._clusters]
-            if len(self._strata) == 2 or 0 < int(counts[self._smaller_class].sum()) < counts.sum():
+            if len(self._strata) == 2 or 0 < int(counts[self._smaller_class].sum()) < int(counts.sum()):
                 return counts
         raise AssertionError("no replicate kept both classes")
 

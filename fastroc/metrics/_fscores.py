@@ -90,7 +90,7 @@ def precision_recall_fscore_support(
     y_pred: Target,
     *,
     beta: float = ...,
-    average: None = None,
+    average: Literal["warn"] | None = ...,
     warn_for: Collection[RateName] = ...,
     **options: Unpack[_Options],
 ) -> tuple[Array, Array, Array, Array]: ...
@@ -111,7 +111,7 @@ def precision_recall_fscore_support(
     beta: float = 1.0,
     labels: ArrayLike | None = None,
     pos_label: Label | None = 1,
-    average: Average | None = None,
+    average: Average | Literal["warn"] | None = "warn",
     warn_for: Collection[RateName] = RATE_NAMES,
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
@@ -127,6 +127,7 @@ def precision_recall_fscore_support(
         pos_label: the class to report with `average="binary"`.
         average: "binary" (the class `pos_label` alone), "micro" (of the pooled counts), "macro" (over classes),
             "weighted" (over classes, by support) or, for multilabel data, "samples" (over rows).
+            Left out, it is None, with a warning that scikit-learn is changing that default.
         warn_for: which of "precision", "recall" and "f-score" may warn.
         sample_weight: how much each row counts.
         zero_division: the value of 0 / 0. It is 0, 1, NaN, which averages leave out, or "warn": 0, with a warning.
@@ -136,6 +137,12 @@ def precision_recall_fscore_support(
     """
     if not isinstance(warn_for, (list, tuple, set)):
         raise bad_argument("warn_for", warn_for, "a list, tuple or set")
+    if isinstance(average, str) and average == "warn":
+        warn(
+            "scikit-learn 1.12 makes average='binary' the default: for arrays by class, pass average=None",
+            FutureWarning,
+        )
+        average = None
     (precision, recall, fscore), support = _rates_and_support(
         RATE_NAMES, y_true, y_pred, beta, labels, pos_label, average, sample_weight, zero_division, warn_for
     )

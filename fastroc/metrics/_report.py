@@ -123,7 +123,7 @@ def _make_lines(
 
     class_rates = rates_of(margins)
     columns = [values.tolist() for values in (*class_rates, margins.actual)]
-    by_class = list(map(_Line, names, *columns, strict=True))
+    by_class = list(map(_Line, names, *columns, strict=False))
     # Pooled over all classes of single labels, precision, recall and F1 are all the accuracy.
     is_accuracy = isinstance(decisions, SingleLabel) and set(classes).issuperset(decisions.classes)
     averages = [

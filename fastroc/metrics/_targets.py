@@ -80,7 +80,9 @@ def _code_in_order(column: Column, mixed_as_text: bool) -> Coded:
     classes = [label for label, count in zip(coded.classes, counts, strict=False) if count]
     types = set(map(type, classes))
     has_infinity = float in types and not all(isfinite(label) for label in classes if type(label) is float)
-    if type(None) in types or has_infinity:
+    if type(None) in types:  # scikit-learn fails to sort it, with a TypeError.
+        raise ArgumentError(*missing_values(column.name).args)
+    if has_infinity:
         raise missing_values(column.name)
     if mixed_as_text and str in types and len(types) > 1:
         coded = Coded(coded.codes, 0, list(map(str, coded.classes)))
