@@ -61,7 +61,9 @@ def test_scikit_learn_agrees(size, count, kind, weighted):
         for metric, function in ("auc", roc_auc_score), ("average_precision", average_precision_score):
             found = groups.mean(metric), groups.mean(metric, "positives"), getattr(groups.overall, metric)
             averages = ("macro", "weighted", "micro")
-            assert found == near([function(truth, scores, average=a, sample_weight=weights) for a in averages], 1e-10)
+            assert found == near(
+                [function(truth, scores.astype(float), average=a, sample_weight=weights) for a in averages], 1e-10
+            )
 
 
 def test_scikit_learn_agrees_one_against_one():

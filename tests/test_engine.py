@@ -222,7 +222,8 @@ def test_scikit_learn_agrees_on_awkward_shapes(shape):
     grouped, weighted = (fastroc.evaluate(labels, scores, by=by, weight=w)[7] for w in (None, weights))
     alone = [fastroc.evaluate(labels[giant], scores[giant], weight=w) for w in (None, weights[giant])]
     for weight, results in (None, [alone[0], grouped]), (weights[giant], [alone[1], weighted]):
-        fpr, tpr, thresholds = roc_curve(labels[giant], scores[giant], sample_weight=weight, drop_intermediate=False)
+        given = np.ones(len(labels[giant])) if weight is None else weight  # Else it counts in the scores' type.
+        fpr, tpr, thresholds = roc_curve(labels[giant], scores[giant], sample_weight=given, drop_intermediate=False)
         for result in results:
             points = result.curve()
             assert result.auc == near(auc(fpr, tpr), 1e-10)

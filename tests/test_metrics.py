@@ -45,10 +45,19 @@ def assert_same(ours, theirs, tolerance):
         assert ours == theirs
 
 
+def float64_counts(name, arguments, options):
+    """Weights of one for narrow scores. Without weights, scikit-learn counts in the scores' type, and rounds."""
+    takes_scores = "y_score" in inspect.signature(getattr(sklearn.metrics, name)).parameters
+    is_narrow = takes_scores and getattr(arguments[1], "dtype", None) in (np.float16, np.float32)
+    return {"sample_weight": np.ones(len(arguments[1]))} if is_narrow and options.get("sample_weight") is None else {}
+
+
 def check(name, *arguments, tolerance=1e-12, **options):
     """Compare one call, and say whether it gave a result."""
     ours, our_warnings = outcome(fastroc.metrics, name, arguments, options)
-    theirs, their_warnings = outcome(sklearn.metrics, name, arguments, options)
+    theirs, their_warnings = outcome(
+        sklearn.metrics, name, arguments, options | float64_counts(name, arguments, options)
+    )
     try:
         if isinstance(theirs, set):  # Whatever catches their error must catch ours.
             assert isinstance(ours, set) and ours >= theirs

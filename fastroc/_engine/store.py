@@ -182,7 +182,7 @@ class Store:
         def scatter_part(part: slice) -> None:
             own = rows.take(part)
             own = count_ties(own) or own
-            pages, counters = list[Pages](), list[Counter]()
+            counters = list[Counter]()
             for stretch in slices(len(own.scores), lot_rows):
                 checkpoint()
                 with Scratch() as scratch:
@@ -191,11 +191,11 @@ class Store:
                     counter = counters[-1] if counters and counters[-1].takes(lot) else Counter.for_lot(lot)
                     if counter is None:
                         lots = with_common_apart(lot, scratch) if lot.masses is None else [with_ties_counted(lot)]
-                        pages += map(scatter_lot, lots)
+                        keep([scatter_lot(own) for own in lots])
                     else:
                         counter.add_lot(lot)
                         counters += [] if counter in counters else [counter]
-            keep(pages + [counter.pages() for counter in counters])
+            keep([counter.pages() for counter in counters])
 
         threads = threads or self.options.thread_count
         task_count = threads * -(-size // (threads * _LOTS_A_TASK * lot_rows))

@@ -194,7 +194,7 @@ def _multiclass_auc(
     if sample_weight is not None:
         raise InputError("multi_class='ovo' takes no sample_weight: fastroc.evaluate_classes does")
     with fastroc.evaluate_classes(target.codes.astype(np.int32), scores, scheme="ovo") as pairs:
-        return np.float64(pairs.mean(weight="rows" if average == "weighted" else "equal"))
+        return float(pairs.mean(weight="rows" if average == "weighted" else "equal"))
 
 
 def _read_probabilities(y_score: Array, rows: int) -> Array:
