@@ -75,7 +75,9 @@ class Inputs:
 
     def _folder(self, ending, rows_per_file):
         folder = Path(f"{self.stem}{ending}")
-        return str(folder if folder.exists() else self.dataset.write(folder, rows_per_file))
+        for file in (folder if folder.exists() else self.dataset.write(folder, rows_per_file)).iterdir():
+            file.read_bytes()  # so that the first contender too finds it in the page cache
+        return str(folder)
 
     def _file(self, suffix, sink):
         path, draft = self.stem.with_suffix(suffix), self.stem.with_suffix(".draft")

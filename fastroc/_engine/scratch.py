@@ -8,6 +8,8 @@ import numpy as np
 from .._base.types import Array
 
 _ALIGNMENT = 64
+_SMALLEST = 1 << 14
+"""The allocator keeps blocks of fewer bytes at hand, and is quicker."""
 _LARGEST_KEPT = 1 << 25
 _KEPT_BETWEEN_CALLS = 2
 
@@ -24,6 +26,8 @@ class Room:
 
     def empty(self, size: int, dtype: Any) -> Array:
         nbytes = size * np.dtype(dtype).itemsize
+        if nbytes < _SMALLEST:
+            return np.empty(size, dtype)
         with self._lock:
             start = self._used
             self._used += nbytes + -nbytes % _ALIGNMENT

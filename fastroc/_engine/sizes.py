@@ -11,7 +11,7 @@ SLICE = 1 << 19
 SMALL = 1 << 17
 """Up to this many rows are sorted in one go, on the calling thread."""
 
-LOT = 1 << 18
+LOT = 1 << 19
 """Rows that are scattered together."""
 
 FAN_BITS = 10
@@ -32,7 +32,7 @@ SAMPLE = 32
 SORT = 1 << 15
 """Keys that are sorted together, within the second-level cache."""
 
-PIECE = 1 << 18
+PIECE = 1 << 19
 """Keys that are swept together."""
 
 DISK_PAGE = 1 << 12
