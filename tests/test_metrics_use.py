@@ -65,7 +65,9 @@ def test_search_in_two_processes():
             "ap": scorer(module.average_precision_score, pos_label="fraud", **ranked),
             "f2": scorer(module.fbeta_score, beta=2, pos_label="fraud"),
         }
-        grid = GridSearchCV(LogisticRegression(), {"alpha": [0.001, 0.1]}, scoring=scoring, refit="auc", n_jobs=jobs, cv=3)
+        grid = GridSearchCV(
+            LogisticRegression(), {"alpha": [0.001, 0.1]}, scoring=scoring, refit="auc", n_jobs=jobs, cv=3
+        )
         grid.fit(features, labels)
         return [grid.cv_results_[f"mean_test_{name}"] for name in scoring]
 

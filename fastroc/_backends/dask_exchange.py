@@ -19,7 +19,8 @@ from .._engine.ordered import OrderedRows, pieces_of, regrouped, rewritten
 from .._engine.pieces import END, START, LocalPieces, Piece, Pieces, SortedPiece, Task
 from .._engine.scale import Scale
 from .._engine.scattered_piece import ScatteredPiece
-from .._engine.store import Regroup, Store, Stored
+from .._engine.store import Regroup, Store
+from .._engine.stored import Stored
 from .._options import Options
 from .backend import ReadPartition
 from .dask_tasks import Cluster

@@ -20,7 +20,8 @@ from .._base.types import Array
 from .._engine.block import Rows
 from .._engine.ordered import OrderedRows
 from .._engine.scale import Scale
-from .._engine.store import Regroup, Store, renumber_groups, stored_lots, ungroup
+from .._engine.store import Regroup, Store, renumber_groups, ungroup
+from .._engine.stored import stored_lots
 from .._options import Options
 from .._readers.foreign import library
 from .._readers.source import Source

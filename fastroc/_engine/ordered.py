@@ -11,7 +11,8 @@ from .dividing import divide
 from .pieces import Piece, Pieces, SortedPiece
 from .scale import Scale
 from .sort import sort_rows
-from .store import Regroup, Store, Stored
+from .store import Regroup, Store
+from .stored import Stored
 from .threads import each
 
 

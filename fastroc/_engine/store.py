@@ -1,4 +1,4 @@
-"""The rows of a state, kept within its memory limit.
+"""Adding rows to those of a state, within its memory limit.
 
 Two fifths of the limit are for the rows that are kept and what each group needs, a sixth for fresh rows, and the rest
 for the threads' work.
@@ -8,7 +8,6 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +18,12 @@ from . import sizes
 from .arena import Arena, Layout, Space
 from .block import ROWS, Rows, join_rows
 from .dense import Counter
-from .pages import Buckets, Pages, by_group
+from .pages import Pages
 from .scale import Scale
 from .scatter import Lot, scatter
-from .scattered_piece import lots_of
 from .scratch import Scratch
 from .spill import SpillFile
+from .stored import NOTHING_STORED, TOO_MANY_ROWS, Stored, Waiting, stored_lots
 from .threads import checkpoint, each, slices
 from .tidying import tidied
 from .ties import count_ties, with_common_apart, with_ties_counted
@@ -32,65 +31,7 @@ from .ties import count_ties, with_common_apart, with_ties_counted
 Regroup = Callable[[Rows], Rows]
 """Gives rows other groups."""
 
-_TOO_MANY_ROWS = 2**63
 _LOTS_A_TASK = 16
-_LOOSE_ROWS, _MOST_LOOSE = 4096, 256
-"""Waiting batches of fewer rows than the first are joined once there are as many as the second."""
-
-
-class Waiting(NamedTuple):
-    """Rows that are too few to be worth scattering yet."""
-
-    batches: tuple[Rows, ...] = ()
-    size: int = 0
-    loose: int = 0
-    """How many of the last batches are small."""
-
-    def adding(self, rows: Rows) -> Waiting:
-        size = len(rows.scores)
-        batches, loose = (*self.batches, rows), self.loose + 1 if size < _LOOSE_ROWS else 0
-        if loose == _MOST_LOOSE:
-            batches, loose = (*batches[:-loose], join_rows(batches[-loose:])), 0
-        return Waiting(batches, self.size + size, loose)
-
-
-class Stored(NamedTuple):
-    """The rows of a state. Nothing here changes: a `Store` takes one, adds to it, and gives back another."""
-
-    scale: Scale | None = None
-    """None until there are rows."""
-    rows: int = 0
-    waiting: Waiting = Waiting()
-    pages: tuple[Pages, ...] = ()
-    tidy_bytes: int = 0
-    fresh_bytes: int = 0
-    """The memory of the pages that the last tidying left, and of those since."""
-    spilled: tuple[int, int] = 0, 0
-    """How many of the first pages are known to be on disk, and their part of `tidy_bytes`."""
-    space: Space | None = None
-    file: SpillFile | None = None
-
-    @property
-    def size(self) -> int:
-        """How many keys and cells it has."""
-        return self.waiting.size + sum([int(pages.size.sum()) for pages in self.pages])
-
-    @property
-    def nbytes(self) -> int:
-        return self.tidy_bytes + self.fresh_bytes + sum([rows.nbytes for rows in self.waiting.batches])
-
-
-NOTHING_STORED = Stored()
-
-
-def with_few_rows(stored: Stored, rows: Rows, scale: Scale, options: Options) -> Stored | None:
-    """A quick way to add a copy of rows that are not collapsed. None unless they can just wait."""
-    count = stored.rows + len(rows.scores)
-    if scale is not stored.scale or count >= _TOO_MANY_ROWS:
-        return None
-    if stored.waiting.size + len(rows.scores) > sizes.waiting_rows(options, sizes.SMALL):
-        return None
-    return Stored(scale, count, stored.waiting.adding(rows.copy()), *stored[3:])
 
 
 class Store:
@@ -130,7 +71,7 @@ class Store:
     def _admit(self, rows: int, scale: Scale) -> Scale:
         """Count rows in, and return the scale of all rows so far."""
         self._rows += rows
-        if self._rows >= _TOO_MANY_ROWS:
+        if self._rows >= TOO_MANY_ROWS:
             raise InputError("there are 2**63 rows or more, which is past the limit")
         if scale is not self.scale:
             wide = scale if self.scale is None else self.scale.widen(scale)
@@ -269,16 +210,6 @@ def packed(stored: Stored, options: Options) -> Stored:
     waiting = Waiting().adding(join_rows(stored.waiting.batches)) if stored.waiting.size else Waiting()
     in_memory = sum([pages.sorted_bytes if pages.is_on_disk else pages.nbytes for pages in stored.pages])
     return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory, spilled=(0, 0))
-
-
-def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:
-    """Functions that each give some of the rows, with the scale of those."""
-    size = sizes.lot_rows(options)
-    lots = [(lot, pages.scale) for pages in by_group(stored.pages) for lot in lots_of(Buckets.of(pages).pages, size)]
-    if stored.waiting.size:
-        assert stored.scale is not None
-        lots.append((partial(join_rows, stored.waiting.batches), stored.scale))
-    return lots
 
 
 def _by_place(several: Sequence[Pages]) -> tuple[list[Pages], list[Pages]]:

@@ -7,7 +7,8 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.block import Rows
 from .._engine.scale import ScaleError
-from .._engine.store import Store, with_few_rows
+from .._engine.store import Store
+from .._engine.stored import with_few_rows
 from .._readers.source import Source
 from .._rows.keys import GroupIndex
 from .._rows.labels import ZERO_AND_ONE

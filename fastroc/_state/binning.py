@@ -20,7 +20,8 @@ from .._engine.ordered import pieces_of
 from .._engine.pieces import Piece
 from .._engine.scale import Scale, ScaleError, scale_of
 from .._engine.sort import encode, sort_rows, unsort
-from .._engine.store import Store, stored_lots, ungroup
+from .._engine.store import Store, ungroup
+from .._engine.stored import stored_lots
 from .._engine.threads import each, each_slice, slices
 from ..errors import InputError
 

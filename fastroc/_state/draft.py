@@ -9,7 +9,8 @@ from .._base.types import Array
 from .._engine import sizes
 from .._engine.block import Rows
 from .._engine.scale import Scale
-from .._engine.store import Store, Stored, renumber_groups, stored_lots, ungroup
+from .._engine.store import Store, renumber_groups, ungroup
+from .._engine.stored import Stored, stored_lots
 from .binning import Binner
 from .state import State, Summary, group_bytes
 

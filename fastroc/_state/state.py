@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.text import shown
-from .._engine.store import NOTHING_STORED, Stored, packed
+from .._engine.store import packed
+from .._engine.stored import NOTHING_STORED, Stored
 from .._options import Options
 from .._rows.dropped import Dropped
 from .._rows.keys import GroupIndex
