@@ -236,6 +236,7 @@ class Growth(Case):
     peer_rows: int = 10**7
     ours: str = "fastroc"
     rounds: int = 101  # at most
+    times_release: bool = True
 
     ROUNDS = ((10**3, 101), (10**5, 11), (10**7, 3), (10**8, 1))
     STEEPEST = 13
@@ -250,14 +251,18 @@ class Growth(Case):
 
     @property
     def entries(self):
-        return [entry for size in self.sizes() for entry in size]
+        return [entry for own, *peers in self.sizes() for entry in (own, *self.released(own), *peers)]
+
+    def released(self, own):
+        return [replace(own, contender=RELEASE)] if self.times_release and own.data.rows <= 1e7 else []
 
     def row(self, results):
         row = {"work": self.name} | {power(rows): "" for rows, _ in self.ROUNDS}
-        timed, lost = [], False
+        timed, gains, lost = [], [], False
         for own, *peers in self.sizes():
             if own in results:
                 timed.append(results[own])
+                gains += [results[old].seconds / results[own].seconds for old in fastest(results, self.released(own))]
                 row[power(own.data.rows)] = duration(results[own].seconds)
                 for peer in fastest(results, peers)[:1]:
                     ratio = results[peer].seconds / results[own].seconds
@@ -268,6 +273,7 @@ class Growth(Case):
         ]
         growth = [factor ** (1 / steps) for steps, factor in tenfolds if steps]
         return row | {
+            "over the release": ", ".join(f"{gain:.2f}" for gain in gains),
             "growth per tenfold": ", ".join(f"{factor:.1f}" for factor in growth),
             "result": verdict(*(factor <= self.STEEPEST for factor in growth), lost=lost),
         }

@@ -28,7 +28,8 @@ def library(package="fastroc", **options):
         return evaluate(d).auc_interval().estimate
 
     def delong(d, **more):
-        return fastroc.compare(d.label, {"a": d.score, "b": d.rival}, **options, **more).pair("a", "b").z
+        scores = {"a": d.score, "b": d.rival}
+        return fastroc.compare(d.label, scores, method="delong", **options, **more).pair("a", "b").z
 
     def bootstrap(d):
         bounds = fastroc.bootstrap(d.label, d.score, resamples=RESAMPLES, **options)

@@ -54,7 +54,7 @@ SURVEY = [
     Growth("`evaluate_classes`, 3 classes in pairs", "class_pairs", replace(FULL, classes=3), **SKLEARN),
     Growth("`compare`", "delong", PAIRED, ("MLstatkit",), peer_rows=10**5, tolerance=1e-6),
     Growth("`compare`, clustered", "clustered", replace(PAIRED, groups=FULL.rows // 20)),
-    Growth("`compare_unpaired`", "unpaired", PAIRED),
+    Growth("`compare_unpaired`", "unpaired", PAIRED, times_release=False),
     Growth("`bootstrap`", "bootstrap", replace(FULL, rows=10**5), ("rapidstats",), rounds=3, tolerance=0.01),
     *(
         Growth(f"`metrics.{name}`", name, replace(FULL, labels="int"), ours="fastroc.metrics", **SKLEARN)

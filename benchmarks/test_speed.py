@@ -1,6 +1,7 @@
 """Time one contender on one task, and check its answer against the first contender's. No time is asserted."""
 
 from functools import cache, lru_cache
+from time import perf_counter
 from timeit import timeit
 
 import numpy as np
@@ -10,6 +11,7 @@ from benchmarks.inputs import Inputs
 from benchmarks.tasks import Noted
 
 SECONDS = 0.5
+SETTLING = 3  # seconds for which the system may be busy with the memory that making the inputs has freed
 SAMPLE = 10_000  # rows
 
 
@@ -40,7 +42,10 @@ def test_speed(benchmark, pytestconfig, case, entry):
     argument = getattr(inputs, form)
     rounds = entry.rounds
     if not rounds:
+        warm_until = perf_counter() + (SETTLING if inputs.dataset.rows >= 10**6 and not answers else 0)
         call(argument)
+        while perf_counter() < warm_until:
+            call(argument)
         rounds = int(np.clip(SECONDS / timeit(lambda: call(argument), number=1), 5, 10_000))
     elif rounds == 1 and inputs.dataset.rows > SAMPLE:  # keep one-off costs out of the only round
         call(getattr(Inputs(entry.data.resized(SAMPLE), pytestconfig.option.data), form))

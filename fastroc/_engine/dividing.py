@@ -57,7 +57,8 @@ def buckets_of_pieces(
             is_overfull = (buckets.size > size) | (before < others.searchsorted(buckets.high, "right"))
             is_dense, is_cut = np.zeros(len(before), bool), np.append(True, before[1:] > before[:-1])
         else:
-            is_dense = are_dense(buckets) & may_count
+            has_table = np.logical_or.reduceat(buckets.pages.are_tables, buckets.firsts[:-1])
+            is_dense = are_dense(buckets) & may_count & (has_table | (buckets.size > size // 2))
             is_overfull = _are_overfull(buckets, largest, may_count) & ~is_dense
             is_cut = is_dense | np.append(False, is_dense[:-1])
         if is_overfull.any():

@@ -47,14 +47,19 @@ class SpillFile:
     def _write(self, array: Array) -> Any:
         data = np.ascontiguousarray(array).data.cast("B")
         with self._lock:
-            start = self._size
-            try:
-                self._file.seek(start)
-                while data:
-                    data = data[self._file.write(data) :]
-            except OSError as error:
-                raise self._failure(error) from None
+            start = at = self._size
             self._size += array.nbytes
+        try:
+            while data:
+                if hasattr(os, "pwrite"):
+                    count = os.pwrite(self._file.fileno(), data, at)
+                else:
+                    with self._lock:
+                        self._file.seek(at)
+                        count = self._file.write(data)
+                data, at = data[count:], at + count
+        except OSError as error:
+            raise self._failure(error) from None
         return _DiskArray(self, start, array.shape, array.dtype)
 
     def read(self, start: int, out: Array) -> None:

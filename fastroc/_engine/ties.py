@@ -21,6 +21,7 @@ def _count_hashed(bits: Array, labels: Array, factor: Array, tile: Array, table:
     """Count in a hash table, a power of two long, by `_hash_for`. Returns False once it is crowded."""
     kind, top = bits.dtype.type, width(bits) - ONE
     distinct, mask = 0, U(len(table) - 1)
+    stride = (mask * U(5) >> U(3)) | ONE  # Neighbouring scores fill long stretches, which short steps would not leave.
     folded, fold, multiplier, shift = factor[0], factor[1] & top, factor[2], factor[3] & top
     for start in range(0, len(bits), len(tile)):
         part, label = bits[start : start + len(tile)], labels[start:]
@@ -31,7 +32,7 @@ def _count_hashed(bits: Array, labels: Array, factor: Array, tile: Array, table:
             if table[cell >> ONE] != value:
                 slot, probes = cell >> ONE, 0
                 while table[slot] != value and (counts[slot + slot] or counts[slot + slot + ONE]) and probes <= 256:
-                    slot, probes = (slot + ONE) & mask, probes + 1
+                    slot, probes = (slot + stride) & mask, probes + 1
                 distinct += table[slot] != value
                 if 2 * distinct > len(table) or probes > 256:
                     return False

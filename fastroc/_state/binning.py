@@ -200,19 +200,26 @@ class Binner:
         """Move every stored row to its edge on a grid that they all fit, and collapse the ties."""
         store, options = self._store, self._store.options
         store.settle(self._grouped)
-        scale, lots = store.scale, stored_lots(store.drain(), options)
+        scale = store.scale
         if scale is None:
             return
+        if not self._grouped and store.stored().size > sizes.SLICE:  # Most are counts of the same few scores.
+            self._collapse(scale)
+        lots = stored_lots(store.drain(), options)
         if self.bins.thresholds is None:
             self._fit_grid_to_lots([read for read, _ in lots], scale)
         store.rewrite(lots, lambda rows: self._own(rows._replace(scores=self.bins.edges_of(rows.scores, scale))))
         del lots
+        self._collapse(scale)
+        self.bins = replace(self.bins, fitted_size=store.stored().size)
+
+    def _collapse(self, scale: Scale) -> None:
+        store = self._store
 
         def keep_collapsed(piece: Piece) -> None:
             store.add(self._own(unsort(collapse(piece.sorted()), scale)), scale, 1, borrowed=False)
 
-        each(keep_collapsed, pieces_of(store.drain(), options, store.reserved), options.thread_count)
-        self.bins = replace(self.bins, fitted_size=store.stored().size)
+        each(keep_collapsed, pieces_of(store.drain(), store.options, store.reserved), store.options.thread_count)
 
     def _own(self, rows: Rows) -> Rows:
         return rows if self._grouped else ungroup(rows)
