@@ -115,7 +115,7 @@ def drop_in(name, data, target=10):
 
 metrics = [
     *(drop_in(name, replace(LARGE64, rows=rows)) for rows in (10**3, 10**6) for name in DROP_IN),
-    drop_in("roc_auc_score", LARGE, 100),
+    replace(drop_in("roc_auc_score", LARGE, 100), tolerance=1e-6),  # scikit-learn counts in the scores' float32.
 ]
 
 FRAMES = {"pandas": "pandas", "polars": "Polars", "arrow": "Arrow", "chunks": "Arrow in 10 chunks"}

@@ -8,7 +8,7 @@ from data_gen import KINDS, Dataset
 
 FULL, LESS = Dataset(10**8, seed=8), Dataset(10**7, seed=8)
 AUC = ("Polars ranks", "scors")
-SKLEARN = {"peers": ("scikit-learn",), "peer_rows": 10**5}
+SKLEARN = {"peers": ("scikit-learn",), "peer_rows": 10**5, "tolerance": 1e-6}  # It counts in the scores' float32.
 PAIRED = replace(FULL, rival=True)
 
 
