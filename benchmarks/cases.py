@@ -13,7 +13,7 @@ RELEASE = "fastroc, the release"
 
 @dataclass(frozen=True)
 class Entry:
-    """One timing. Without `rounds`, it is warmed up and then repeated for half a second."""
+    """One timing. Without `rounds`, it is warmed up and then repeated for a set time."""
 
     contender: str
     task: str

@@ -10,8 +10,8 @@ from benchmarks.contenders import CONTENDERS
 from benchmarks.inputs import Inputs
 from benchmarks.tasks import Noted
 
-SECONDS = 0.5
-SETTLING = 3  # seconds for which the system may be busy with the memory that making the inputs has freed
+SECONDS, LARGE_SECONDS = 0.5, 2
+SETTLING = 3  # seconds for which the system may be busy with the memory that earlier work has freed
 SAMPLE = 10_000  # rows
 
 
@@ -42,11 +42,14 @@ def test_speed(benchmark, pytestconfig, case, entry):
     argument = getattr(inputs, form)
     rounds = entry.rounds
     if not rounds:
-        warm_until = perf_counter() + (SETTLING if inputs.dataset.rows >= 10**6 and not answers else 0)
+        is_large = inputs.dataset.rows >= 10**6
+        warm_until = perf_counter() + (SETTLING if is_large and case not in answers else 0)
         call(argument)
         while perf_counter() < warm_until:
             call(argument)
-        rounds = int(np.clip(SECONDS / timeit(lambda: call(argument), number=1), 5, 10_000))
+        rounds = int(
+            np.clip((LARGE_SECONDS if is_large else SECONDS) / timeit(lambda: call(argument), number=1), 5, 10_000)
+        )
     elif rounds == 1 and inputs.dataset.rows > SAMPLE:  # keep one-off costs out of the only round
         call(getattr(Inputs(entry.data.resized(SAMPLE), pytestconfig.option.data), form))
 
