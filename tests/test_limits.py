@@ -245,7 +245,7 @@ def test_mutated_binary_files_never_end_the_process(tmp_path, write, codec, step
     code = """
         import pathlib, resource, sys, fastroc
         whole, path, refusals = pathlib.Path(sys.argv[1]).read_bytes(), pathlib.Path(sys.argv[2]), 0
-        resource.setrlimit(resource.RLIMIT_DATA, (2**32, -1))
+        resource.setrlimit(resource.RLIMIT_DATA, (2**32, resource.RLIM_INFINITY))
         for at in range(0, len(whole), int(sys.argv[3])):
             path.write_bytes(whole[:at] + bytes([whole[at] ^ (2, 0x7F)[at % 2]]) + whole[at + 1 :])
             try:

@@ -163,12 +163,12 @@ def test_a_full_disk_is_an_error_and_leaves_things_as_they_were(tmp_path):
         y, s = rng.random(400_000) < 0.5, rng.random(400_000)
         accumulator = fastroc.Accumulator(memory_limit="100kB", spill_dir=sys.argv[1]).update(y[:50_000], s[:50_000])
         for size, step in (1_000_000, lambda: accumulator.update(y, s)), (1000, lambda: accumulator.save(sys.argv[2])):
-            resource.setrlimit(resource.RLIMIT_FSIZE, (size, -1))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
             try:
                 step()
             except fastroc.InputError as error:
                 print(error)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
         print(accumulator.update(y[50_000:], s[50_000:]).result().auc == fastroc.roc_auc(y, s))
     """
     spilling, saving, same = run_python(code, tmp_path, tmp_path / "state").splitlines()
@@ -316,7 +316,7 @@ def test_the_default_limit_keeps_within_what_the_process_may_use():
         fastroc.roc_auc("y", "s", data=[{"y": y, "s": s}] * 3, memory_limit="8MB", threads=2)
         fastroc._base.memory.default_limit.cache_clear()
         used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000, -1))
+        resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000, resource.RLIM_INFINITY))
         print(fastroc.evaluate("y", "s", data=({"y": y, "s": s + i} for i in range(40)), threads=2).rows)
     """
     assert run_python(code) == "40000000"

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,8 @@ def _reordering(names: Sequence[Any], wanted: Sequence[Any]) -> list[int] | None
 
 def _prefix_length(texts: Sequence[str]) -> int:
     """The length of the start that all texts share, up to its last punctuation mark if any: "p_" of p_cat and p_cow."""
-    prefix = commonprefix(texts)  # noqa: RUF071  These are names, and not paths.
+    by_position = zip(*texts, strict=False)
+    prefix = [letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, by_position)]
     for i in reversed(range(len(prefix))):
         if not prefix[i].isalnum():
             return i + 1
