@@ -6,6 +6,7 @@ from decimal import Decimal
 import numpy as np
 import oracle
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -181,3 +182,22 @@ def test_integers_that_bins_would_blur_are_refused_with_a_way_out():
         BinnedAccumulator().update(labels, scores)
     assert BinnedAccumulator().update(labels, scores.astype(float)).result().rows == 2
     assert Accumulator().update(labels, scores).result().auc == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by", [None, "g"])
+def test_wider_scores_may_come_on_one_thread_while_another_fits_the_bins(tmp_path, by):
+    rng, rows = np.random.default_rng(0), 2000
+    for wide in range(2, 24, 2):
+        for i in range(24):
+            scores = rng.random(rows).astype("f8" if i == wide else "f4")
+            columns = {"y": rng.random(rows) < 0.3, "s": scores, "g": rng.integers(0, 5, rows)}
+            pq.write_table(pa.table(columns), tmp_path / f"{i:02}.parquet")
+        figures = []
+        for threads in 1, 6:
+            with shrunk({"SLICE": 300, "SMALL": 500, "LOT": 500}):
+                result = BinnedAccumulator(bins=512, by=by, threads=threads).update("y", "s", data=tmp_path).result()
+                overall = getattr(result, "overall", result)
+                figures.append((overall.rows, overall.auc))
+        assert figures[0] == figures[1]
+        assert figures[0][0] == 24 * rows

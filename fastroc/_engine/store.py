@@ -63,6 +63,12 @@ class Store:
             self._start_from(Stored(self.scale))
         return stored
 
+    def split_off(self) -> Store:
+        """A store with every row so far, for one thread to work on while others go on adding to this one."""
+        store = Store(self.options, self.drain())
+        store.reserved, store.most_waiting, store._is_settled = self.reserved, self.most_waiting, False
+        return store
+
     def admit(self, rows: int, scale: Scale) -> None:
         """Count in rows that will come as pages."""
         with self._adding:

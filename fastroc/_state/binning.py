@@ -198,26 +198,27 @@ class Binner:
 
     def fit(self) -> None:
         """Move every stored row to its edge on a grid that they all fit, and collapse the ties."""
-        store, options = self._store, self._store.options
+        store = self._store.split_off()  # Other threads may bring wider scores meanwhile.
         store.settle(self._grouped)
         scale = store.scale
         if scale is None:
             return
         if not self._grouped and store.stored().size > sizes.SLICE:  # Most are counts of the same few scores.
-            self._collapse(scale)
-        lots = stored_lots(store.drain(), options)
+            self._collapse(store)
+        lots = stored_lots(store.drain(), store.options)
         if self.bins.thresholds is None:
             self._fit_grid_to_lots([read for read, _ in lots], scale)
         store.rewrite(lots, lambda rows: self._own(rows._replace(scores=self.bins.edges_of(rows.scores, scale))))
         del lots
-        self._collapse(scale)
-        self.bins = replace(self.bins, fitted_size=store.stored().size)
+        self._collapse(store)
+        fitted = store.stored()
+        with self._lock:
+            self.bins = replace(self.bins, fitted_size=fitted.size)
+        self._store.absorb(fitted)
 
-    def _collapse(self, scale: Scale) -> None:
-        store = self._store
-
+    def _collapse(self, store: Store) -> None:
         def keep_collapsed(piece: Piece) -> None:
-            store.add(self._own(unsort(collapse(piece.sorted()), scale)), scale, 1, borrowed=False)
+            store.add(self._own(unsort(collapse(piece.sorted()), piece.scale)), piece.scale, 1, borrowed=False)
 
         each(keep_collapsed, pieces_of(store.drain(), store.options, store.reserved), store.options.thread_count)
 
