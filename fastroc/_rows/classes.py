@@ -12,7 +12,7 @@ from .._readers.arrays import as_column
 from .._readers.categories import MOST_CLASSES, too_many
 from .._readers.column import Column
 from ..errors import InputError
-from .keys import number_values
+from .key_column import number_values
 from .labels import native
 from .values import one_value_a_row
 

@@ -18,7 +18,7 @@ from .._engine.threads import each, each_slice, slices
 from .._options import Options
 from .._readers.categories import MOST_CLASSES, too_many
 from .._rows.classes import Coded
-from .._rows.keys import number_values
+from .._rows.key_column import number_values
 from .._rows.read import CheckedRows, Sink
 from .._rows.spellings import Spelling, refuse_scores
 from ..errors import InputError
