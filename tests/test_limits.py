@@ -61,7 +61,7 @@ def test_many_small_updates_stay_linear_and_compact(kind):
     update(0, 512)
     early = calls_of(lambda: update(512, 5000))
     update(5000, 86_024)
-    assert calls_of(lambda: update(86_024, 90_512)) < 1.2 * early
+    assert calls_of(lambda: update(86_024, 90_512)) < 1.1 * early
     with allocating_under(32 * 9488 * 7):
         update(90_512, 100_000)
     assert len(pickle.dumps(accumulator)) < 5 * scores.size

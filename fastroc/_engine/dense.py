@@ -118,7 +118,12 @@ class Counter:
         high = np.array([*(code - 1 for code in low[1:]), self.high], U)
         size = 2 * (high - np.array(low, U) + ONE).astype(np.int64)
         pages = Pages.within(Table(self.counts, owner), self.scale, self.group, np.array(low, U), high, size)
-        return pages.take([own[:4096].any() or own.any() for own in map(pages.cells, range(len(pages)))])
+        return pages.take([_has_rows(pages.cells(page)) for page in range(len(pages))])
+
+
+def _has_rows(cells: Array) -> bool:
+    """The first cells nearly always tell, and `any` would go through them all."""
+    return bool(cells[: sizes.TILE].any() or cells.any())
 
 
 def are_dense(buckets: Buckets) -> Array:
@@ -135,9 +140,10 @@ def are_dense(buckets: Buckets) -> Array:
 def _own_table(pages: Pages, owner: object, size: int) -> Array | None:
     """The counts of an owner's table that has a given size, and all of whose cells are among the pages."""
     for number, table in enumerate(pages.arenas):
-        is_owned = isinstance(table, Table) and owner is not None and table.owner is owner
-        if is_owned and pages.size[pages.arena == number].sum() == len(table[0]) == size:
-            return table[0]
+        if owner is None or not isinstance(table, Table) or table.owner is not owner:
+            continue
+        if pages.size[pages.arena == number].sum() == len(table.counts) == size:
+            return table.counts
     return None
 
 

@@ -82,14 +82,19 @@ def _are_overfull(buckets: Buckets, largest: int, may_count: bool) -> Array:
 def _pages_to_split(buckets: Buckets, is_overfull: Array) -> Array:
     """Which pages to scatter again. A few wide pages can join many narrow ones, which may stay as they are.
 
-    Every page that crosses the roundest number in its bucket is among them. No new page does, so the bucket splits.
+    A bucket's halves are told apart by the highest bit in which its bounds differ. Every page that reaches into both
+    is among those chosen. No new page does, so the bucket splits, and dividing comes to an end.
     """
     pages = buckets.pages
     widths = (pages.high - pages.low) * ~pages.are_tables
     is_wide = ~pages.are_tables & (widths >= buckets.for_pages(np.maximum.reduceat(widths, buckets.firsts[:-1]) >> 3))
-    differing = buckets.for_pages(buckets.low ^ buckets.high)
-    crosses = (pages.low ^ pages.high ^ differing) < ((pages.low ^ pages.high) & differing)  # They have one top bit.
-    return np.asarray(buckets.for_pages(is_overfull) & (is_wide | crosses))
+    is_in_both_halves = _share_highest_bit(pages.low ^ pages.high, buckets.for_pages(buckets.low ^ buckets.high))
+    return np.asarray(buckets.for_pages(is_overfull) & (is_wide | is_in_both_halves))
+
+
+def _share_highest_bit(a: Array, b: Array) -> Array:
+    """Only then does `a & b` have the highest bit of either, and `a ^ b` lack it."""
+    return np.asarray((a & b) > (a ^ b))
 
 
 def _lots_to_split(buckets: Buckets, is_overfull: Array, chosen: Array, options: Options) -> list[tuple[Pages, int]]:

@@ -90,7 +90,7 @@ def scatter(lot: Lot, claim: Claim, fan_bits: int, widest_bits: int = 63, places
 
     Args:
         fan_bits: the lot's range is cut into at least about two to this power cells. Each that has rows is a page.
-        widest_bits: no cell is to be wider than two to this power, unless the pages would be over twice that many.
+        widest_bits: no cell is to be wider than two to this power, unless the pages would far outnumber the fan.
         places: gets where each row went, counted from the start of the first page.
     """
     size, least, most = len(lot.codes), lot.least, lot.most

@@ -23,7 +23,7 @@ from .scale import Scale
 from .scatter import Lot, scatter
 from .scratch import Scratch
 from .spill import SpillFile
-from .stored import NOTHING_STORED, TOO_MANY_ROWS, Stored, Waiting, stored_lots
+from .stored import NOTHING_STORED, TOO_MANY_ROWS, Spilled, Stored, Waiting, stored_lots
 from .threads import checkpoint, each, slices
 from .tidying import tidied
 from .ties import count_ties, with_common_apart, with_ties_counted
@@ -49,8 +49,9 @@ class Store:
         self._adding, self._keeping = threading.Lock(), threading.Lock()
 
     def _start_from(self, stored: Stored) -> None:
-        self.scale, self._rows, self._waiting, self._pages = stored[:4]
-        self._tidy_bytes, self._fresh_bytes, self._spilled, self._space, self._file = stored[4:]
+        self.scale, self._rows, self._waiting, self._pages = stored.scale, stored.rows, stored.waiting, stored.pages
+        self._tidy_bytes, self._fresh_bytes, self._spilled = stored.tidy_bytes, stored.fresh_bytes, stored.spilled
+        self._space, self._file = stored.space, stored.file
 
     def stored(self) -> Stored:
         memory = self._tidy_bytes, self._fresh_bytes, self._spilled, self._space, self._file
@@ -127,8 +128,8 @@ class Store:
             return scatter(lot, partial(self.claim, expected=0 if is_counted else size), fan_bits)
 
         def scatter_part(part: slice) -> None:
-            own = rows.take(part)
-            own = count_ties(own) or own
+            given = rows.take(part)
+            own = count_ties(given) or given
             counters = list[Counter]()
             for stretch in slices(len(own.scores), lot_rows):
                 checkpoint()
@@ -138,10 +139,11 @@ class Store:
                     counter = counters[-1] if counters and counters[-1].takes(lot) else Counter.for_lot(lot)
                     if counter is None:
                         lots = with_common_apart(lot, scratch) if lot.masses is None else [with_ties_counted(lot)]
-                        keep([scatter_lot(own) for own in lots])
+                        keep(list(map(scatter_lot, lots)))
                     else:
                         counter.add_lot(lot)
-                        counters += [] if counter in counters else [counter]
+                        if counter not in counters:
+                            counters.append(counter)
             keep([counter.pages() for counter in counters])
 
         threads = threads or self.options.thread_count
@@ -150,7 +152,7 @@ class Store:
 
     def keep(self, pages: Sequence[Pages], *, tidies: bool = True) -> None:
         """Add pages, which may be shared with other stores."""
-        nbytes = sum([own.nbytes for own in pages])
+        nbytes = _nbytes(pages)
         with self._keeping:
             self._pages += tuple(pages)
             self._fresh_bytes, self._is_settled = self._fresh_bytes + nbytes, False
@@ -160,14 +162,14 @@ class Store:
 
     def tidy(self, allowance: int) -> None:
         """Bring the rows in memory within so many bytes. No other thread may keep pages meanwhile."""
-        known, listed_bytes = self._spilled
-        old, (on_disk, resident) = self._pages[:known], _by_place(self._pages[known:])
+        old = self._pages[: self._spilled.pages]
+        on_disk, resident = _by_place(self._pages[len(old) :])
         self._pages, self._space = old, None
         moved, resident = _by_place(tidied(resident, self.options, allowance, self._spill_file, self._owner))
         on_disk += moved
         self._pages = (*old, *on_disk, *resident)
-        self._spilled = known + len(on_disk), listed_bytes + sum([pages.nbytes for pages in on_disk])
-        self._tidy_bytes, self._fresh_bytes = self._spilled[1] + sum([pages.nbytes for pages in resident]), 0
+        self._spilled = Spilled(len(old) + len(on_disk), self._spilled.nbytes + _nbytes(on_disk))
+        self._tidy_bytes, self._fresh_bytes = self._spilled.nbytes + _nbytes(resident), 0
 
     def _spill_file(self) -> SpillFile:
         if self._file is None or self._file.owner != os.getpid():
@@ -197,7 +199,7 @@ class Store:
         if not self._is_settled and any(pages.scale is not self.scale for pages in self._pages):
             rows, narrow = self._rows, tuple(pages for pages in self._pages if pages.scale is not self.scale)
             self._pages = tuple(pages for pages in self._pages if pages.scale is self.scale)
-            self._rows, self._spilled = 0, (0, 0)  # These rows are counted already.
+            self._rows, self._spilled = 0, Spilled()  # These rows are counted already.
             self.rewrite(stored_lots(Stored(pages=narrow), self.options), (lambda own: own) if grouped else ungroup)
             self._rows = rows
 
@@ -215,7 +217,11 @@ def packed(stored: Stored, options: Options) -> Stored:
     stored = store.stored()
     waiting = Waiting().adding(join_rows(stored.waiting.batches)) if stored.waiting.size else Waiting()
     in_memory = sum([pages.sorted_bytes if pages.is_on_disk else pages.nbytes for pages in stored.pages])
-    return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory, spilled=(0, 0))
+    return stored._replace(waiting=waiting, tidy_bytes=0, fresh_bytes=in_memory, spilled=Spilled())
+
+
+def _nbytes(several: Sequence[Pages]) -> int:
+    return sum([pages.nbytes for pages in several])
 
 
 def _by_place(several: Sequence[Pages]) -> tuple[list[Pages], list[Pages]]:

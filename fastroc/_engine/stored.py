@@ -34,6 +34,14 @@ class Waiting(NamedTuple):
         return Waiting(batches, self.size + size, loose)
 
 
+class Spilled(NamedTuple):
+    """The first entries of `Stored.pages`, which are known to be on disk, so that tidying need not look at them."""
+
+    pages: int = 0
+    nbytes: int = 0
+    """Their part of `tidy_bytes`."""
+
+
 class Stored(NamedTuple):
     """The rows of a state. Nothing here changes: a `Store` takes one, adds to it, and gives back another."""
 
@@ -45,8 +53,7 @@ class Stored(NamedTuple):
     tidy_bytes: int = 0
     fresh_bytes: int = 0
     """The memory of the pages that the last tidying left, and of those since."""
-    spilled: tuple[int, int] = 0, 0
-    """How many of the first pages are known to be on disk, and their part of `tidy_bytes`."""
+    spilled: Spilled = Spilled()
     space: Space | None = None
     file: SpillFile | None = None
 
@@ -70,7 +77,8 @@ def with_few_rows(stored: Stored, rows: Rows, scale: Scale, options: Options) ->
         return None
     if stored.waiting.size + len(rows.scores) > sizes.waiting_rows(options, sizes.SMALL):
         return None
-    return Stored(scale, count, stored.waiting.adding(rows.copy()), *stored[3:])
+    memory = stored.tidy_bytes, stored.fresh_bytes, stored.spilled, stored.space, stored.file
+    return Stored(scale, count, stored.waiting.adding(rows.copy()), stored.pages, *memory)  # `_replace` is slower.
 
 
 def stored_lots(stored: Stored, options: Options) -> list[tuple[Callable[[], Rows], Scale]]:

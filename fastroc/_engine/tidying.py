@@ -22,6 +22,7 @@ from .threads import each
 
 _PROBES = 3
 _STRETCH_BITS = 2
+"""One table covers up to two to this power dense buckets of the widest kind."""
 
 
 def tidied(
@@ -74,7 +75,8 @@ def _share_left_by_collapsing(lots: list[Pages]) -> float:
     if arena is None or (isinstance(arena, Arena) and arena.segments is not None and arena.segments.itemsize == 8):
         return 1.0
     probed = [lots[i] for i in {len(lots) * (2 * probe + 1) // (2 * _PROBES) for probe in range(_PROBES)}]
-    left = [array.nbytes for lot in probed for array in _collapsed(lot)[2:] if array is not None]  # Keys and masses.
+    blocks = map(_collapsed, probed)
+    left = [array.nbytes for block in blocks for array in (block.keys, block.masses) if array is not None]
     return sum(left) / sum([lot.gathered_bytes for lot in probed])
 
 
@@ -86,7 +88,8 @@ def _rewritten(pages: Pages, collapses: bool, file: SpillFile | None) -> Pages:
     """
     pages = pages.without_tables()
     buckets, size = Buckets.of(pages), int(pages.size.sum())
-    fan_bits, are_small = max((size // sizes.DISK_PAGE).bit_length(), 1), 8 * size < sizes.DISK_PAGE * len(buckets.size)
+    fan_bits = max((size // sizes.DISK_PAGE).bit_length(), 1)
+    are_small = size / len(buckets.size) < sizes.DISK_PAGE / 8
     widest_bits = 63 if are_small else int((pages.high - pages.low).max()).bit_length()
     with Scratch() as scratch:
         room = None if file is None else scratch

@@ -15,7 +15,7 @@ from .._base.checks import whole_number
 from .._base.types import Array
 from .._engine import sizes
 from .._engine.bin_kernels import floor_to_edges, floor_to_grid
-from .._engine.block import Rows, changes, collapse, join_rows
+from .._engine.block import Block, Rows, changes, collapse, join_rows
 from .._engine.ordered import pieces_of
 from .._engine.pieces import Piece
 from .._engine.scale import Scale, ScaleError, scale_of
@@ -171,14 +171,13 @@ class Binner:
         most_rows = self._most_rows
         for batch in [rows] if len(rows.scores) <= most_rows else map(rows.take, slices(len(rows.scores), most_rows)):
             edges = self.bins.edges_of(batch.scores, scale, threads)
-            if self._store.add(
-                self._to_keep(batch._replace(scores=edges), scale, threads), scale, threads, borrowed=False
-            ):
+            binned = self._to_keep(batch._replace(scores=edges), scale, threads)
+            if self._store.add(binned, scale, threads, borrowed=False):
                 self.fit_if_large()
 
     @property
     def _most_rows(self) -> int:
-        """That are binned together, and that may wait for a fit."""
+        """The most rows that are binned together, and that may wait for a fit."""
         return (1 if self._grouped else _SLICES_AT_ONCE) * sizes.SLICE
 
     def _to_keep(self, rows: Rows, scale: Scale, threads: int | None) -> Rows:
@@ -188,7 +187,7 @@ class Binner:
         if is_plain or not 0 < 4 * self.bins.fitted_size < min(len(rows.scores), lot_rows):
             return Rows(rows.scores, *[None if column is None else column.copy() for column in rows[1:]])  # type: ignore[arg-type]
         lots = [rows.take(lot) for lot in slices(len(rows.scores), lot_rows)]
-        return join_rows(each(lambda lot: self._own(unsort(collapse(sort_rows(lot, scale)), scale)), lots, threads))
+        return join_rows(each(lambda lot: self._collapsed(sort_rows(lot, scale), scale), lots, threads))
 
     def fit_if_large(self) -> None:
         """A fit goes through all that is stored, so it waits until that has doubled."""
@@ -208,7 +207,11 @@ class Binner:
         lots = stored_lots(store.drain(), store.options)
         if self.bins.thresholds is None:
             self._fit_grid_to_lots([read for read, _ in lots], scale)
-        store.rewrite(lots, lambda rows: self._own(rows._replace(scores=self.bins.edges_of(rows.scores, scale))))
+
+        def to_edges(rows: Rows) -> Rows:
+            return self._without_unused_groups(rows._replace(scores=self.bins.edges_of(rows.scores, scale)))
+
+        store.rewrite(lots, to_edges)
         del lots
         self._collapse(store)
         fitted = store.stored()
@@ -218,11 +221,15 @@ class Binner:
 
     def _collapse(self, store: Store) -> None:
         def keep_collapsed(piece: Piece) -> None:
-            store.add(self._own(unsort(collapse(piece.sorted()), piece.scale)), piece.scale, 1, borrowed=False)
+            store.add(self._collapsed(piece.sorted(), piece.scale), piece.scale, 1, borrowed=False)
 
         each(keep_collapsed, pieces_of(store.drain(), store.options, store.reserved), store.options.thread_count)
 
-    def _own(self, rows: Rows) -> Rows:
+    def _collapsed(self, block: Block, scale: Scale) -> Rows:
+        return self._without_unused_groups(unsort(collapse(block), scale))
+
+    def _without_unused_groups(self, rows: Rows) -> Rows:
+        """Rows come back from the engine in group 0, even if they had no groups."""
         return rows if self._grouped else ungroup(rows)
 
     def _fit_grid_to_lots(self, lots: Sequence[Callable[[], Rows]], scale: Scale) -> None:
